@@ -1,0 +1,1 @@
+"""The faces: command line, page and API. No image logic."""

@@ -1,0 +1,1 @@
+"""The studio page and its API."""

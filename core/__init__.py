@@ -1,0 +1,1 @@
+"""Inference for every tool. Never imports gradio, apps or training."""

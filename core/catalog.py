@@ -1,0 +1,6 @@
+"""Every tool. The command line and the API are built from this list."""
+
+from core.edit.spec import EDIT, TRACE
+from core.paint.spec import PAINT
+
+TOOLS = (TRACE, EDIT, PAINT)

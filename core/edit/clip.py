@@ -1,0 +1,86 @@
+"""CLIP ViT-B/32 from the Hub: loaded once, on the best device."""
+
+import ctypes
+import platform
+from functools import cache, lru_cache
+from pathlib import Path
+from threading import Lock
+
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+from torch.nn import functional
+
+from core.edit.vision import VisionTower
+from core.errors import LimnerError
+
+ARCHITECTURE = "ViT-B-32-quickgelu"
+
+TEMPLATES = (
+    "{}.", "a photo of a {}.", "a photo of the {}.", "a good photo of a {}.", "a close-up photo of a {}.",
+    "a cropped photo of the {}.", "a bright photo of a {}.", "a dark photo of the {}.", "a painting of a {}.",
+    "a rendering of a {}.", "art of the {}.", "a drawing of the {}.",
+)  # fmt: skip
+_loading = Lock()
+
+
+class Clip:
+    """Both towers. Text is rare, so its weights are mapped from the file for each prompt and not kept."""
+
+    def __init__(self, file: Path, quantize: bool) -> None:
+        self._file = file
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.images = VisionTower(lambda name: self._mapped(name).clone(), self.device, quantize)
+        self.text = lru_cache(256)(self._embed_text)
+
+    def _mapped(self, name: str) -> Tensor:
+        with safe_open(self._file, "pt") as weights:
+            tensor: Tensor = weights.get_tensor(name)
+            return tensor.float()
+
+    @torch.no_grad()
+    def _embed_text(self, prompt: str) -> Tensor:
+        """The prompt's unit embedding, averaged over templates."""
+        import open_clip
+
+        tokens = open_clip.tokenize([template.format(prompt) for template in TEMPLATES])
+        # Attention is causal, so the padding after the longest text can be left out.
+        ends = tokens.argmax(dim=1)
+        tokens = tokens[:, : int(ends.max()) + 1]
+        settings = open_clip.get_model_config(ARCHITECTURE)["text_cfg"]
+        with torch.device("meta"):
+            block = open_clip.transformer.ResidualAttentionBlock(
+                settings["width"], settings["heads"], act_layer=open_clip.transformer.QuickGELU
+            )
+        mask = torch.nn.Transformer.generate_square_subsequent_mask(tokens.shape[1])
+        state = self._mapped("token_embedding.weight")[tokens] + self._mapped("positional_embedding")[: tokens.shape[1]]
+        for layer in range(settings["layers"]):
+            weights = {name: self._mapped(f"transformer.resblocks.{layer}.{name}") for name in block.state_dict()}
+            state = torch.func.functional_call(block, weights, (state,), {"attn_mask": mask})
+        norm = self._mapped("ln_final.weight"), self._mapped("ln_final.bias")
+        final = functional.layer_norm(state[torch.arange(len(state)), ends], state.shape[-1:], *norm)
+        embeddings = functional.normalize(final @ self._mapped("text_projection"), dim=-1)
+        return functional.normalize(embeddings.mean(0), dim=0).to(self.device)
+
+
+def load_clip(file: Path) -> Clip:
+    """The process's one copy."""
+    with _loading:
+        return _load(file)
+
+
+@cache
+def _load(file: Path) -> Clip:
+    # Views are spread over the shared pool, which a second, spinning pool inside torch would only fight.
+    torch.set_num_threads(1)
+    try:
+        clip = Clip(file, quantize=not torch.cuda.is_available())
+    except SafetensorError:
+        raise LimnerError(f"{file.resolve()}: the CLIP download is damaged; delete it and try again") from None
+    if platform.libc_ver()[0] == "glibc":
+        # Each step frees and asks again for the same activations. Paging them back in took a third of the time.
+        top_pad, mmap_threshold, libc = -2, -3, ctypes.CDLL(None)
+        libc.malloc_trim(0)
+        libc.mallopt(top_pad, 64 << 20)
+        libc.mallopt(mmap_threshold, 16 << 20)
+    return clip

@@ -1,0 +1,94 @@
+"""What the faces know of `trace` and `edit`."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from core.tool import Input, Options, Seed, Tool
+
+_LONGEST_PROMPT = 300
+
+
+class Region(Options):
+    """A box in the picture's pixels, with its own prompt."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    prompt: str
+
+
+def _parse_region(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    box, _, prompt = text.partition("=")
+    try:
+        x, y, width, height = (float(number) for number in box.split(","))
+    except ValueError:
+        raise ValueError(f"{text[:80]!r} is not X,Y,W,H=TEXT, such as 120,40,200,200=a tiger") from None
+    if not (math.isfinite(x + y + width + height) and min(width, height) >= 1):
+        raise ValueError(f"{box[:80]} has no area; give a width and a height of at least 1")
+    if not 0 < len(prompt.strip()) <= _LONGEST_PROMPT:
+        raise ValueError(f"{box[:80]} needs a prompt of at most {_LONGEST_PROMPT} characters after '='")
+    return Region(x=x, y=y, width=width, height=height, prompt=prompt)
+
+
+Regions = Annotated[
+    tuple[Annotated[Region, BeforeValidator(_parse_region)], ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
+class TraceOptions(Options):
+    """Options of `trace`."""
+
+    paths: int | None = Field(
+        None, ge=1, le=50_000, description="The most paths. Without it, 2,000 for a picture; an SVG keeps its own."
+    )
+
+
+class EditOptions(Options):
+    """Options of `edit`."""
+
+    prompt: str = Field("", max_length=_LONGEST_PROMPT, description="What the picture should become.")
+    region: Regions = Field(
+        (), max_length=16, description="X,Y,W,H=TEXT: a box with a prompt of its own. May be repeated."
+    )
+    only: Literal["shape", "color"] | None = Field(None, description="Change only the shapes, or only the colours.")
+    quality: Literal["draft", "standard", "paper"] = Field(
+        "standard", description="Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes."
+    )
+    strength: float = Field(1.0, ge=0.1, le=2, description="How far the picture may change.")
+    source: str = Field(
+        "", max_length=_LONGEST_PROMPT, description="What the picture is now. The edit moves away from it."
+    )
+    paths: int | None = TraceOptions.model_fields["paths"]  # type: ignore[assignment]
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _has_a_goal(self) -> Self:
+        if not self.prompt and not self.region:
+            raise ValueError("the prompt is empty; say what the picture should become")
+        if self.source.lower() in {goal.lower() for goal in (self.prompt, *(r.prompt for r in self.region)) if goal}:
+            raise ValueError("the prompt is the same as the source, so nothing would change; reword one of them")
+        return self
+
+
+TRACE = Tool(
+    "trace",
+    "Turn a picture into a layered SVG, or tidy an SVG into plain filled paths.",
+    TraceOptions,
+    ("svg", "png", "pdf"),
+    "core.edit.trace:trace",
+)
+EDIT = Tool(
+    "edit",
+    "Change a picture or an SVG by describing it, and get a layered SVG.",
+    EditOptions,
+    ("svg", "png", "pdf", "webp"),
+    "core.edit.run:edit",
+    (Input("mask", "A picture that is white where the edit may happen."),),
+    slow=True,
+)

@@ -1,0 +1,1 @@
+"""Pictures, SVG and animations, in and out."""

@@ -1,0 +1,16 @@
+"""How large an input may be. All are checked before decoding."""
+
+from core.errors import LimnerError
+
+FILE_BYTES = 100_000_000
+PIXELS = 100_000_000
+SVG_BYTES = 10_000_000
+SVG_ELEMENTS = 100_000
+
+
+def check_pixels(width: float, height: float) -> None:
+    """Refuse a picture that is over the limit."""
+    if width * height > PIXELS:
+        raise LimnerError(
+            f"{width:.0f} x {height:.0f} is over the limit of {PIXELS // 10**6} megapixels; scale it down"
+        )

@@ -1,0 +1,66 @@
+"""Files from the Hugging Face Hub, with failures put in words that a user can act on."""
+
+import io
+from concurrent.futures import Future, wait
+from pathlib import Path
+from threading import Lock, Thread
+from typing import Any
+
+from core.errors import LimnerError
+from core.tool import Preview, Stage
+
+_one_download = Lock()
+
+
+def cached(repository: str, file: str) -> Path | None:
+    """The file if an earlier run downloaded it. Never touches the network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(repository, file)
+    return Path(path) if isinstance(path, str) else None
+
+
+def download(repository: str, file: str, revision: str | None = None, bar: Any = None) -> Path:
+    """Fetch one file into the Hub's cache. `bar` is a tqdm class that is told of the progress."""
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=bar))
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError):
+        raise LimnerError(f"{repository}: the Hub has no {file} there; check the name and your access") from None
+    except PermissionError as error:
+        raise LimnerError(f"cannot write to {error.filename}; set HF_HOME to a folder you can write to") from None
+    except Exception as error:  # The HTTP client's own exception types pass through the Hub library.
+        raise LimnerError(
+            f"could not download {repository} from huggingface.co ({type(error).__name__}); "
+            "the first use needs a network connection, so check yours and try again"
+        ) from error
+
+
+def fetch(repository: str, file: str, title: str) -> Stage[Path]:
+    """The cached file, or a download that reports its progress. It goes on if the job is stopped."""
+    if (path := cached(repository, file)) is not None:
+        return path
+    from tqdm import tqdm
+
+    bars: list[Any] = []
+    outcome: Future[Path] = Future()
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, name: str = "", **settings: Any) -> None:
+            super().__init__(*arguments, **settings | {"file": io.StringIO(), "disable": False})
+            bars.append(self)
+
+    def work() -> None:
+        try:
+            with _one_download:
+                outcome.set_result(download(repository, file, bar=Bar))
+        except LimnerError as error:
+            outcome.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    while not wait([outcome], timeout=0.4).done:
+        done, total = (bars[0].n, bars[0].total or 0) if bars else (0, 0)
+        amount = f": {done / 1e6:.0f} of {total / 1e6:.0f} MB" if total else ""
+        yield Preview(done / total if total else 0, f"Downloading {title}, once{amount}")
+    return outcome.result()

@@ -1,0 +1,1 @@
+"""Stroke painting (Paint Transformer)."""

@@ -1,0 +1,109 @@
+"""Decides where the strokes go: coarse to fine, one pass of patches at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from core.arrays import Floats
+from core.paint.easel import Easel
+
+PATCH = 32
+"""The side of what the predictor sees, in its own pixels."""
+QUERIES = 16
+"""Strokes proposed for a patch."""
+
+Proposer = Callable[[Floats, Floats], tuple[Floats, Floats]]
+"""From target and canvas patches (N, 3, 32, 32) to strokes (N, 16, 5) in patch units and keep logits (N, 16)."""
+
+# Each pass: patch side in final stroke spacings, and the share of the budget laid once it ends.
+# Shares above 1 overshoot; the strokes that later ones made needless are then pruned.
+_PASSES = (
+    (36, 0.005), (24, 0.015), (16, 0.04), (11, 0.09), (8, 0.17), (6, 0.30), (4.6, 0.48), (3.6, 0.72),
+    (2.8, 1.0), (3.4, 1.2), (2.2, 1.2), (2.8, 1.2), (1.9, 1.15),
+)  # fmt: skip
+_PATCHES_PER_STROKE = 0.09
+_DROP_BELOW = -2.0
+
+
+def random_proposer(rng: np.random.Generator) -> Proposer:
+    """The stand-in that shows what the network earns: as many strokes of the same sizes, placed blindly."""
+
+    def propose(target: Floats, _canvas: Floats) -> tuple[Floats, Floats]:
+        strokes = rng.uniform((0, 0, 0.15, 0.12, 0), (1, 1, 0.7, 0.55, math.pi), (len(target), QUERIES, 5))
+        strokes[..., 3] *= strokes[..., 2]
+        return strokes, np.zeros(strokes.shape[:2])
+
+    return propose
+
+
+def plan(easel: Easel, count: int, propose: Proposer, rng: np.random.Generator, protected: int = 0) -> Iterator[float]:
+    """Lay at most `count` strokes on the easel, yielding the progress after each pass.
+
+    The first `protected` are never pruned. A textured brush keeps its ground so, since bare canvas would show.
+    """
+    height, width = easel.weight.shape
+    spacing = math.sqrt(height * width / count)
+    easel.strokes = _ground(height, width, count, rng)
+    easel.repaint()
+    for number, (spacings, share) in enumerate(_PASSES, 1):
+        side = min(spacings * spacing, 1.2 * max(height, width))
+        target, canvas, corners = cut_patches(easel, side, max(12, round(_PATCHES_PER_STROKE * count)), rng)
+        strokes, keep = propose(target, canvas)
+        strokes[..., :4] *= side
+        strokes[..., :2] += corners[:, None]
+        proposals, gains = easel.nudge(strokes[keep > _DROP_BELOW], rounds=1)
+        easel.lay_best(proposals, gains, math.ceil(share * (count - protected)) + protected - len(easel.strokes), 3)
+        if share >= 1:
+            easel.prune(count, protected)
+        yield number / len(_PASSES)
+
+
+def cut_patches(easel: Easel, side: float, most: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    """The `most` worst-painted patches of a randomly shifted grid: target, canvas, and top left corners."""
+    height, width = easel.weight.shape
+    zoom = PATCH / side
+    size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
+    # Strokes are judged on the picture itself, so the half pixel that rounding shifts them by is harmless.
+    left, top = (int(shift) for shift in rng.integers(0, PATCH, 2))
+    stride = PATCH * 3 // 4
+
+    def windows(picture: Floats, border: int) -> Floats:
+        small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+        padded = cv2.copyMakeBorder(small, top, PATCH, left, PATCH, border)
+        return sliding_window_view(padded, (PATCH, PATCH), axis=(0, 1))[::stride, ::stride]
+
+    error = windows(easel.error(), cv2.BORDER_CONSTANT).sum(axis=(2, 3))
+    worst = np.argsort(-error, axis=None, kind="stable")[: min(most, max(1, np.count_nonzero(error)))]
+    rows, columns = np.unravel_index(worst, error.shape)
+    corners = np.stack([(columns * stride - left) * width / size[0], (rows * stride - top) * height / size[1]], axis=1)
+    target, canvas = (windows(picture, cv2.BORDER_REPLICATE)[rows, columns] for picture in (easel.target, easel.canvas))
+    return target, canvas, corners
+
+
+def ground_count(height: int, width: int, count: int) -> int:
+    """How many of a painting's first strokes are its ground."""
+    return math.prod(_ground_grid(height, width, count))
+
+
+def _ground_grid(height: int, width: int, count: int) -> tuple[int, int]:
+    budget = count // 30
+    rows = int(np.clip(round(math.sqrt(2 * budget * height / width)), 1, max(1, budget)))
+    return rows, budget // rows
+
+
+def _ground(height: int, width: int, count: int, rng: np.random.Generator) -> Floats:
+    """Broad overlapping strokes over the whole canvas, so that none of it stays bare."""
+    rows, columns = _ground_grid(height, width, count)
+    if not columns:
+        return np.empty((0, 5), np.float32)
+    cell_width, cell_height = width / columns, height / rows
+    row, column = np.divmod(rng.permutation(rows * columns), columns)
+    tilt = rng.normal(-0.15, 0.12, len(row)).clip(-0.4, 0.1) * min(1.0, 2 * cell_height / cell_width)
+    cos, sin = np.cos(tilt), np.abs(np.sin(tilt))
+    # Each stroke holds its whole cell, with room for a brush's ragged edge.
+    length, breadth = cell_width * cos + cell_height * sin, cell_width * sin + cell_height * cos
+    centres = (column + 0.5) * cell_width, (row + 0.5) * cell_height
+    return np.stack([*centres, 1.35 * length, 1.15 * breadth, tilt], axis=1).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Scenes, the differentiable rasterizer and tracing."""

@@ -1,0 +1,83 @@
+"""Cubic curves to straight edges, and gradients back from the edges to the curves."""
+
+import math
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.threads import inline, kernel
+from core.vector.edges import OFF_GRID
+
+_TOLERANCE = 0.05
+"""The furthest an edge strays from its curve, in pixels."""
+_MOST_EDGES = 256
+
+
+@inline
+def bernstein(t: float) -> tuple[float, float, float, float]:
+    """The weights of a cubic's four control points."""
+    s = 1.0 - t
+    return s * s * s, 3.0 * s * s * t, 3.0 * s * t * t, t * t * t
+
+
+@kernel
+def flatten(points: Floats, following: Ints) -> tuple[Floats, Ints]:
+    """Curves (C, 3, 2) to edges (E, 2, 2), and where each curve's edges start."""
+    starts = np.zeros(len(points) + 1, np.int64)
+    for curve in range(len(points)):
+        early = late = 0.0
+        for axis in range(2):
+            a, b, c = points[curve, 0, axis], points[curve, 1, axis], points[curve, 2, axis]
+            early += (a - 2.0 * b + c) ** 2
+            late += (b - 2.0 * c + points[following[curve], 0, axis]) ** 2
+        # Wang's bound on the number of equal steps.
+        steps = math.sqrt(0.75 / _TOLERANCE * math.sqrt(max(early, late)))
+        starts[curve + 1] = starts[curve] + 1 + int(min(steps, _MOST_EDGES))
+
+    edges = np.empty((starts[-1], 2, 2), np.float32)
+    for curve in range(len(points)):
+        first, count = starts[curve], starts[curve + 1] - starts[curve]
+        for axis in range(2):
+            a, b, c = points[curve, 0, axis], points[curve, 1, axis], points[curve, 2, axis]
+            d = points[following[curve], 0, axis]
+            edges[first, 0, axis], edges[first + count - 1, 1, axis] = a + OFF_GRID, d + OFF_GRID
+            for step in range(1, count):
+                wa, wb, wc, wd = bernstein(step / count)
+                value = wa * a + wb * b + wc * c + wd * d + OFF_GRID
+                edges[first + step - 1, 1, axis] = edges[first + step, 0, axis] = value
+    return edges, starts
+
+
+@kernel
+def unflatten(edge_gradient: Floats, starts: Ints, following: Ints) -> Floats:
+    """The gradient of the control points (C, 3, 2), from that of the edges.
+
+    A single edge ignores its curve's handles, yet moving them would bend it. So this is the gradient of the
+    curve itself: the pull is taken to vary linearly along each edge, and is integrated by Gauss's rule.
+    """
+    gradient = np.zeros((len(following), 3, 2), np.float32)
+    for curve in range(len(following)):
+        first, count = starts[curve], starts[curve + 1] - starts[curve]
+        for step in range(count):
+            for side in (-0.5, 0.5):
+                wa, wb, wc, wd = bernstein((step + 0.5 + side / math.sqrt(3.0)) / count)
+                for axis in range(2):
+                    on_start, on_end = edge_gradient[first + step, 0, axis], edge_gradient[first + step, 1, axis]
+                    pull = 0.5 * (on_start + on_end) + side * math.sqrt(3.0) * (on_end - on_start)
+                    gradient[curve, 0, axis] += wa * pull
+                    gradient[curve, 1, axis] += wb * pull
+                    gradient[curve, 2, axis] += wc * pull
+                    gradient[following[curve], 0, axis] += wd * pull
+    return gradient
+
+
+@kernel
+def vertical_extents(edges: Floats, starts: Ints) -> Floats:
+    """The least and greatest y of each run of edges."""
+    extents = np.empty((len(starts) - 1, 2), np.float32)
+    for run in range(len(extents)):
+        low = high = edges[starts[run], 0, 1]
+        for edge in range(starts[run], starts[run + 1]):
+            low, high = min(low, edges[edge, 1, 1]), max(high, edges[edge, 1, 1])
+        extents[run, 0], extents[run, 1] = low, high
+    return extents

@@ -1,0 +1,84 @@
+"""The differentiable rasterizer: exact area coverage, on every core."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from core.arrays import Floats
+from core.threads import in_shares
+from core.vector.bands import Outlines, Tape, differentiate_band, draw_band
+from core.vector.fills import Fills
+from core.vector.flatten import flatten, unflatten, vertical_extents
+from core.vector.scene import Scene
+
+_BAND = 32
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """Each has the shape of the `Scene` array of its name."""
+
+    points: Floats
+    colours: Floats
+    offsets: Floats
+
+
+class Rendering(Protocol):
+    """What a renderer makes of a scene. A renderer is any callable from a `Scene` to this."""
+
+    @property
+    def image(self) -> Floats:
+        """(H, W, 4) premultiplied RGBA on a clear background."""
+
+    def backward(self, image_gradient: Floats) -> Gradients:
+        """Carry the gradient of a loss from the image back to the scene."""
+
+
+class Raster:
+    """Draws a scene, and remembers enough to differentiate the drawing."""
+
+    def __init__(self, scene: Scene, differentiable: bool = True) -> None:
+        if not np.isfinite(scene.points).all():
+            raise ValueError("a scene's points must be finite")
+        self._following = scene.following
+        edges, self._edge_starts = flatten(_dense(scene.points), self._following)
+        starts = self._edge_starts[scene.curve_starts]
+        self._outlines = Outlines(edges, starts, vertical_extents(edges, starts), scene.even_odd)
+        stops = _dense(scene.colours), _dense(scene.offsets), scene.stop_starts
+        self._fills = Fills(*stops, scene.kinds, scene.spreads, _dense(scene.frames), _dense(scene.foci))
+        self._tapes: dict[int, Tape] = {}
+        self.image: Floats = np.zeros((scene.height, scene.width, 4), np.float32)
+        in_shares(self._draw, differentiable)
+
+    def backward(self, image_gradient: Floats) -> Gradients:
+        """Carry the gradient of a loss from the image (H, W, 4) back to the scene."""
+        (edges, stops), *others = in_shares(self._differentiate, _dense(image_gradient))
+        for other_edges, other_stops in others:
+            edges += other_edges
+            stops += other_stops
+        stops = _dense(stops)
+        return Gradients(unflatten(edges, self._edge_starts, self._following), stops[:, :4], stops[:, 4])
+
+    def _draw(self, share: int, shares: int, differentiable: bool) -> None:
+        for top in range(share * _BAND, len(self.image), shares * _BAND):
+            tape = draw_band(self._outlines, self._fills, self.image[top : top + _BAND], top, differentiable)
+            if differentiable:
+                self._tapes[top] = tape
+
+    def _differentiate(self, share: int, shares: int, gradient: Floats) -> tuple[Floats, Floats]:
+        edges, stops = np.zeros_like(self._outlines.edges), np.zeros((len(self._fills.offsets), 5))
+        for top in range(share * _BAND, len(gradient), shares * _BAND):
+            band = gradient[top : top + _BAND]
+            differentiate_band(self._outlines, self._fills, self._tapes[top], band, top, edges, stops)
+        return edges, stops
+
+
+def render(scene: Scene) -> Floats:
+    """The scene as (H, W, 4) premultiplied RGBA."""
+    return Raster(scene, differentiable=False).image
+
+
+def _dense(values: Floats) -> Floats:
+    """The one array type that the kernels are compiled for."""
+    return np.ascontiguousarray(values, np.float32)

@@ -1,0 +1,23 @@
+"""Chooses the differentiable renderer: ours, or diffvg where someone has built it."""
+
+import os
+from collections.abc import Callable
+
+from core.errors import LimnerError
+from core.vector.raster import Raster, Rendering
+from core.vector.scene import Scene
+
+
+def chosen_renderer() -> Callable[[Scene], Rendering]:
+    """The renderer that LIMNER_RENDERER names."""
+    match os.environ.get("LIMNER_RENDERER") or "limner":
+        case "limner":
+            return Raster
+        case "diffvg":
+            try:
+                from core.vector.diffvg import DiffvgRaster
+            except ImportError:
+                raise LimnerError("LIMNER_RENDERER=diffvg, but pydiffvg is not installed; unset it") from None
+            return DiffvgRaster
+        case other:
+            raise LimnerError(f"LIMNER_RENDERER={other}: choose limner or diffvg")

@@ -1,0 +1,1 @@
+"""SVG to scenes and back."""

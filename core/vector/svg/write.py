@@ -1,0 +1,119 @@
+"""Compact SVG from scenes, in the subset that every editor opens."""
+
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.sax.saxutils import escape, quoteattr
+
+import numpy as np
+
+from core.arrays import Floats
+from core.media.picture import printable
+from core.media.pixels import to_bytes
+from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Scene
+
+_SPREADS = {REFLECT: ' spreadMethod="reflect"', REPEAT: ' spreadMethod="repeat"'}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A scene as part of a document."""
+
+    scene: Scene
+    resolution: int = 4000
+    """Coordinates keep at least this many steps across the picture."""
+    clip: Scene | None = None
+    """One path, outside which the sheet does not show."""
+    name: str = "sheet"
+    """The group around a clipped sheet."""
+
+
+def write_svg(sheets: Sequence[Sheet], title: str = "") -> str:
+    """One named group for each run of paths in the same layer, bottom sheet first."""
+    width, height = sheets[0].scene.width, sheets[0].scene.height
+    taken: Counter[str] = Counter()
+    definitions: list[str] = []
+    body: list[str] = []
+
+    def unique(name: str) -> str:
+        name = name if name[0].isalpha() else f"layer-{name}"
+        taken[name] += 1
+        return name if taken[name] == 1 else unique(f"{name}-{taken[name]}")
+
+    for sheet in sheets:
+        scene = sheet.scene
+        decimals = max(0, math.ceil(math.log10(sheet.resolution / max(width, height))))
+        if sheet.clip is not None:
+            name, data = unique(f"{sheet.name}-clip"), "".join(path_data(sheet.clip, decimals))
+            definitions.append(f'<clipPath id="{name}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
+            body.append(f'<g id="{unique(sheet.name)}" clip-path="url(#{name})">')
+        outlines, colours = path_data(scene, decimals), to_bytes(scene.colours[:, :3]).tobytes().hex()
+        for layer, paths in itertools.groupby(range(len(scene)), scene.layers.__getitem__):
+            body.append(f"<g id={quoteattr(unique(layer))}>")
+            for path in paths:
+                if scene.kinds[path] == FLAT:
+                    paint = _colour(scene, colours, scene.stop_starts[path], "fill", "fill-opacity")
+                else:
+                    name = unique(f"g{len(definitions)}")
+                    definitions.append(_gradient(scene, colours, path, name, decimals))
+                    paint = f'fill="url(#{name})"'
+                rule = ' fill-rule="evenodd"' if scene.even_odd[path] else ""
+                body.append(f'<path d="{outlines[path]}" {paint}{rule}/>')
+            body.append("</g>")
+        if sheet.clip is not None:
+            body.append("</g>")
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    head = [f'<svg xmlns="http://www.w3.org/2000/svg" {size}>']
+    if title:
+        head.append(f"<title>{escape(printable(title))}</title>")
+    if definitions:
+        head += ["<defs>", *definitions, "</defs>"]
+    return "\n".join([*head, *body, "</svg>\n"])
+
+
+def path_data(scene: Scene, decimals: int) -> list[str]:
+    """Each path's `d`. Points are rounded before they are made relative, so errors do not add up along a path."""
+    unit = 10**decimals
+    grid = np.rint(scene.points.astype(np.float64) * unit)
+    offsets = (np.concatenate([grid[:, 1:], grid[scene.following, :1]], 1) - grid[:, :1]).reshape(-1, 6) / unit + 0.0
+    straight = scene.straight(0.3 / unit)
+    steps = [
+        "l%.9g %.9g" % (row[4], row[5]) if line else "c%.9g %.9g %.9g %.9g %.9g %.9g" % tuple(row)  # noqa: UP031
+        for row, line in zip(offsets.tolist(), straight.tolist(), strict=True)
+    ]
+    contours = [
+        "M{:.9g} {:.9g}{}z".format(*grid[start, 0] / unit + 0.0, "".join(steps[start : end - straight[end - 1]]))
+        for start, end in itertools.pairwise(scene.contour_starts.tolist())
+    ]
+    paths = "\n".join("".join(contours[start:end]) for start, end in itertools.pairwise(scene.path_starts.tolist()))
+    return re.sub(r"(?<!\d)0\.", ".", paths).replace(" -", "-").splitlines()
+
+
+def _colour(scene: Scene, colours: str, stop: int, attribute: str, opacity_attribute: str) -> str:
+    opacity = round(float(scene.colours[stop, 3]), 3)
+    return f'{attribute}="#{colours[6 * stop : 6 * stop + 6]}"' + f' {opacity_attribute}="{opacity:g}"' * (opacity < 1)
+
+
+def _gradient(scene: Scene, colours: str, path: int, name: str, decimals: int) -> str:
+    frame: Floats = scene.frames[path].astype(np.float64)
+    if scene.kinds[path] == LINEAR:
+        # Any affine map of a linear gradient is a linear gradient, so two points are enough.
+        kind, axis = "linearGradient", frame[0, :2] / (frame[0, :2] @ frame[0, :2])
+        near = scene.points[scene.contour_starts[scene.path_starts[path]], 0]
+        start = near - axis * (frame[0, :2] @ near + frame[0, 2])
+        geometry = 'x1="{:.9g}" y1="{:.9g}" x2="{:.9g}" y2="{:.9g}"'.format(
+            *np.round([*start, *start + axis], decimals)
+        )
+    else:
+        matrix = " ".join(f"{value:.6g}" for value in np.linalg.inv([*frame, (0, 0, 1)])[:2].T.flat)
+        focus = 'fx="{:.4f}" fy="{:.4f}"'.format(*scene.foci[path])
+        kind, geometry = "radialGradient", f'cx="0" cy="0" r="1" {focus} gradientTransform="matrix({matrix})"'
+    stops = "".join(
+        f'<stop offset="{scene.offsets[stop]:.4g}" {_colour(scene, colours, stop, "stop-color", "stop-opacity")}/>'
+        for stop in range(*scene.stop_starts[path : path + 2])
+    )
+    spread = _SPREADS.get(int(scene.spreads[path]), "")
+    return f'<{kind} id="{name}" gradientUnits="userSpaceOnUse" {geometry}{spread}>{stops}</{kind}>'

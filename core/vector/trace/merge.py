@@ -1,0 +1,169 @@
+"""Grows regions from pixels by always joining the neighbours whose union loses least."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.threads import inline, kernel
+
+# A region's sums: pixels and colour, then what a linear ramp needs: x, y, xx, xy, yy, colour by x and colour by y.
+COUNT, COLOUR, X, Y, XX, XY, YY, COLOUR_X, COLOUR_Y = 0, 1, 5, 6, 7, 8, 9, 10, 14
+_FLAT_SUMS, _RAMP_SUMS = 5, 18
+
+RAMP_PRICE = 0.25
+"""The squared error that a gradient must remove to be worth its bytes."""
+RAMP_TRUST = 0.8
+"""Below 1, because a ramp also explains three quarters of a hard edge, and blurs it."""
+_SHARE_PER_ROUND = 0.12
+
+
+@dataclass(frozen=True)
+class MergeTree:
+    """Small regions, and the order in which they join. Undoing one join adds one path to a trace."""
+
+    labels: Ints
+    """(H, W): each pixel's small region."""
+    children: Ints
+    """The smaller region of each join, last join first."""
+    parents: Ints
+    gains: Floats
+    """The squared error that undoing each join removes."""
+
+
+def build_tree(image: Floats, leaves: int) -> MergeTree:
+    """Join the pixels of premultiplied RGBA into `leaves` regions, and record how those go on to become one."""
+    height, width = image.shape[:2]
+    labels = np.arange(height * width, dtype=np.int32).reshape(height, width)
+    sums = np.concatenate([np.ones((height * width, 1)), image.reshape(-1, 4)], axis=1, dtype=np.float64)
+    roots = _join(sums, *_borders(labels), leaves)[0]
+    labels = (np.cumsum(roots == np.arange(len(roots)), dtype=np.int32) - 1)[roots].reshape(height, width)
+    _, children, parents, gains = _join(region_sums(image, labels, labels.max() + 1), *_borders(labels), 1)
+    return MergeTree(labels, children[::-1], parents[::-1], gains[::-1])
+
+
+def _borders(labels: Ints) -> tuple[Ints, Ints, Floats]:
+    first = np.concatenate([labels[:, :-1].ravel(), labels[:-1].ravel()])
+    second = np.concatenate([labels[:, 1:].ravel(), labels[1:].ravel()])
+    return first, second, np.ones(len(first), np.float32)
+
+
+@kernel
+def region_sums(image: Floats, labels: Ints, count: int) -> Floats:
+    """The sums of each labelled region."""
+    sums = np.zeros((count, _RAMP_SUMS))
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            region, x, y = labels[row, column], column + 0.5, row + 0.5
+            for offset, value in ((COUNT, 1.0), (X, x), (Y, y), (XX, x * x), (XY, x * y), (YY, y * y)):
+                sums[region, offset] += value
+            for channel in range(4):
+                value = image[row, column, channel]
+                sums[region, COLOUR + channel] += value
+                sums[region, COLOUR_X + channel] += value * x
+                sums[region, COLOUR_Y + channel] += value * y
+    return sums
+
+
+@inline
+def _ramp_bonus(sums: Floats, a: int, b: int) -> float:
+    """What a gradient would save over a flat colour on the union of regions `a` and `b`, or on `a` if they are one."""
+    k = 0.0 if a == b else 1.0
+    n = sums[a, COUNT] + k * sums[b, COUNT]
+    if sums.shape[1] == _FLAT_SUMS or n < 40:
+        return 0.0
+    x, y = (sums[a, X] + k * sums[b, X]) / n, (sums[a, Y] + k * sums[b, Y]) / n
+    xx = sums[a, XX] + k * sums[b, XX] - n * x * x + n
+    xy = sums[a, XY] + k * sums[b, XY] - n * x * y
+    yy = sums[a, YY] + k * sums[b, YY] - n * y * y + n
+    explained = 0.0
+    for channel in range(4):
+        total = sums[a, COLOUR + channel] + k * sums[b, COLOUR + channel]
+        by_x = sums[a, COLOUR_X + channel] + k * sums[b, COLOUR_X + channel] - total * x
+        by_y = sums[a, COLOUR_Y + channel] + k * sums[b, COLOUR_Y + channel] - total * y
+        explained += by_x * by_x * yy - 2 * by_x * by_y * xy + by_y * by_y * xx
+    return max(0.0, RAMP_TRUST * explained / (xx * yy - xy * xy) - RAMP_PRICE)
+
+
+@inline
+def _loss(sums: Floats, bonus: Floats, a: int, b: int) -> float:
+    """The squared error that joining two regions adds."""
+    n, m, distance = sums[a, COUNT], sums[b, COUNT], 0.0
+    for channel in range(COLOUR, COLOUR + 4):
+        distance += (sums[a, channel] * m - sums[b, channel] * n) ** 2
+    flat = distance / (n * m * (n + m))
+    return flat if sums.shape[1] == _FLAT_SUMS else flat + bonus[a] + bonus[b] - _ramp_bonus(sums, a, b)
+
+
+@inline
+def _cost(loss: float, border: float) -> float:
+    # A long border costs curves to keep, so ragged neighbours join before compact ones.
+    return loss / np.sqrt(4.0 + border)
+
+
+@inline
+def _find(roots: Ints, region: int) -> int:
+    while roots[region] != region:
+        roots[region] = roots[roots[region]]
+        region = roots[region]
+    return region
+
+
+@kernel
+def _join(sums: Floats, first: Ints, second: Ints, borders: Floats, goal: int) -> tuple[Ints, Ints, Ints, Floats]:
+    """Each round joins across the cheapest borders, in order: close to one heap of them all, and far faster."""
+    regions = len(sums)
+    roots = np.arange(regions).astype(np.int32)
+    bonus = np.array([_ramp_bonus(sums, region, region) for region in range(regions)])
+    children, parents, gains = np.empty(regions, np.int32), np.empty(regions, np.int32), np.empty(regions)
+    joined = 0
+    while regions - joined > goal:
+        first, second, borders = _gather_borders(roots, first, second, borders)
+        costs = np.empty(len(first), np.float32)
+        for edge in range(len(first)):
+            costs[edge] = _cost(_loss(sums, bonus, first[edge], second[edge]), borders[edge])
+        sample = np.sort(costs[:: 1 + len(costs) // 2000])
+        limit = sample[int(_SHARE_PER_ROUND * len(sample))]
+        cheap = np.flatnonzero(costs <= limit)
+        for edge in cheap if len(cheap) > 20_000 else cheap[np.argsort(costs[cheap], kind="mergesort")]:
+            parent, child = _find(roots, first[edge]), _find(roots, second[edge])
+            if parent == child or regions - joined <= goal:
+                continue
+            loss = _loss(sums, bonus, parent, child)
+            if _cost(loss, borders[edge]) > limit + 1e-3 * abs(limit) + 1e-9:
+                continue
+            if sums[child, COUNT] > sums[parent, COUNT]:
+                parent, child = child, parent
+            roots[child] = parent
+            for index in range(sums.shape[1]):
+                sums[parent, index] += sums[child, index]
+            bonus[parent] = _ramp_bonus(sums, parent, parent)
+            children[joined], parents[joined], gains[joined] = child, parent, loss
+            joined += 1
+    for region in range(regions):
+        roots[region] = _find(roots, region)
+    return roots, children[:joined], parents[:joined], gains[:joined]
+
+
+@kernel
+def _gather_borders(roots: Ints, first: Ints, second: Ints, borders: Floats) -> tuple[Ints, Ints, Floats]:
+    """One entry for each pair of regions that touch now, with the whole length of their border."""
+    heads, chain = np.full(len(roots), -1, np.int32), np.empty(len(first), np.int32)
+    for edge in range(len(first)):
+        a, b = _find(roots, first[edge]), _find(roots, second[edge])
+        if a != b:
+            second[edge], chain[edge] = max(a, b), heads[min(a, b)]
+            heads[min(a, b)] = edge
+    lows, highs, lengths = np.empty_like(first), np.empty_like(second), np.empty_like(borders)
+    slots = np.full(len(roots), -1, np.int32)
+    count = 0
+    for region in range(len(roots)):
+        start, edge = count, heads[region]
+        while edge >= 0:
+            other = second[edge]
+            if slots[other] < start:
+                slots[other], lows[count], highs[count], lengths[count] = count, region, other, 0
+                count += 1
+            lengths[slots[other]] += borders[edge]
+            edge = chain[edge]
+    return lows[:count], highs[:count], lengths[:count]

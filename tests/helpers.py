@@ -1,0 +1,47 @@
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from core.media.picture import Picture, read_picture
+from core.media.pixels import premultiplied
+from core.media.svg_document import SvgDocument
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "apps/web/examples"
+LIMNER = str(Path(sys.executable).with_name("limner"))
+
+
+def example(name, size=None):
+    picture = read_picture(EXAMPLES / name)
+    return Picture(name, Image.fromarray(picture.pixels(size)))
+
+
+def picture_of(pixels):
+    return Picture("test.png", Image.fromarray(np.asarray(pixels, np.uint8)).convert("RGBA"))
+
+
+def svg_markup(body, size='width="100" height="100"'):
+    namespaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+    return f"<svg {namespaces} {size}>{body}</svg>".encode()
+
+
+def svg_picture(body, size='width="100" height="100"'):
+    return Picture("test.svg", SvgDocument.parse(svg_markup(body, size)))
+
+
+def drawn(svg, size=None):
+    """An SVG's bytes as resvg draws them, premultiplied."""
+    document = SvgDocument.parse(svg)
+    return premultiplied(document.render(size or document.size))
+
+
+def decoded(content):
+    return np.asarray(Image.open(io.BytesIO(content)).convert("RGBA"))
+
+
+def result_of(frames):
+    *_, result = frames
+    return result

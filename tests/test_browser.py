@@ -1,0 +1,101 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import EXAMPLES, drawn
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        found = shutil.which("chromium") or shutil.which("chromium-browser")
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=found, args=quiet)
+
+
+@pytest.fixture
+def page(browser, server):
+    page = browser.new_page(viewport={"width": 1300, "height": 1200})
+    page.set_default_timeout(120_000)
+    problems = []
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith((server, "data:", "blob:")) or problems.append(sent.url))
+    page.goto(server)
+    expect(button(page, "Edit")).to_be_visible()
+    yield page
+    page.close()
+    assert not problems
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def upload(page, file):
+    page.locator(".limner-file:visible input[type=file]").set_input_files(file)
+
+
+def drag(page, *points):
+    expect(page.locator(".limner-stage:visible img")).to_be_visible()
+    frame = page.locator(".limner-stage:visible").bounding_box()
+    for index, (x, y) in enumerate(points):
+        page.mouse.move(frame["x"] + x * frame["width"], frame["y"] + y * frame["height"], steps=3)
+        if index == 0:
+            page.mouse.down()
+    page.mouse.up()
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.suggested_filename, started.value.path().read_bytes()
+
+
+def test_an_edit_with_a_drawn_region_and_mask_is_stopped_and_downloaded(page):
+    upload(page, EXAMPLES / "astronaut.jpg")
+    button(page, "Just trace").wait_for()
+    expect(page.locator(".limner-stage:visible img")).to_be_visible()
+    button(page, "Just trace").click()
+    plain = drawn(download(page, "SVG")[1])
+    button(page, "Add region").click()
+    drag(page, (0.25, 0.02), (0.65, 0.45))
+    page.get_by_label("Prompt of region 1").fill("zombie")
+    button(page, "Paint a mask").click()
+    drag(page, (0.4, 0.18), (0.48, 0.18), (0.48, 0.28), (0.4, 0.28))
+    button(page, "Edit").click()
+    expect(page.get_by_text("s left")).to_be_visible()
+    live = page.locator(".limner-live:visible img")
+    expect(live).not_to_have_attribute("src", live.get_attribute("src"))
+    button(page, "Stop and keep").click()
+    expect(page.get_by_text("Stopped early")).to_be_visible()
+    name, svg = download(page, "SVG")
+    change = np.abs(drawn(svg) - plain).max(-1)
+    assert name == "astronaut-edit.svg"
+    assert change[90:145, 205:245].mean() > 0.01
+    assert not change[220:].any()
+    assert download(page, "PDF")[1].startswith(b"%PDF")
+    assert download(page, "Time-lapse")[1][8:12] == b"WEBP"
+    expect(page.locator(".limner-compare:visible img")).to_have_count(2)
+
+
+def test_a_paint_example_runs_in_one_click(page):
+    page.get_by_role("tab", name="Paint").click()
+    page.locator(".limner-examples:visible").get_by_text("Watercolour").click()
+    name, content = download(page, "JSON")
+    painting = json.loads(content)
+    assert (name, painting["brush"], len(painting["strokes"])) == ("coffee-paint.json", "watercolour", 1500)
+
+
+def test_errors_show_as_text_and_keep_what_was_entered(page, tmp_path):
+    page.get_by_label("Turn it into").fill("an owl")
+    button(page, "Edit").click()
+    expect(page.get_by_role("alert")).to_contain_text("Choose a picture")
+    (tmp_path / "notes.png").write_text("hello")
+    upload(page, tmp_path / "notes.png")
+    expect(page.get_by_role("alert")).to_contain_text("notes.png: this is not a picture")
+    expect(page.get_by_label("Turn it into")).to_have_value("an owl")

@@ -1,0 +1,91 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.linalg
+import torch
+from helpers import ROOT, example
+
+from core.errors import LimnerError
+from core.models import registry
+from core.models.runtime import predictor
+from training import loop
+from training.paint.losses import wasserstein
+from training.paint.recipe import PaintRecipe
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    for dataset in PaintRecipe.datasets:
+        (folder / dataset / "train").mkdir(parents=True)
+        for name in ("cat", "coffee"):
+            example(f"{name}.jpg").source.save(folder / dataset / "train" / f"{name}.png")
+    return folder
+
+
+def trained(run):
+    torch.manual_seed(0)
+    recipe = PaintRecipe()
+    loop.train(recipe, run)
+    return recipe.network.state_dict()
+
+
+def test_wasserstein_matches_its_matrix_form():
+    strokes = np.random.default_rng(0).uniform(0.1, 1, (2, 5)) * [1, 1, 1, 1, 3]
+    turns = [np.array([[np.cos(s[4]), -np.sin(s[4])], [np.sin(s[4]), np.cos(s[4])]]) for s in strokes]
+    first, second = (turn @ np.diag(s[2:4] / 2) ** 2 @ turn.T for turn, s in zip(turns, strokes, strict=True))
+    root = scipy.linalg.sqrtm(first)
+    expected = np.square(strokes[0, :2] - strokes[1, :2]).sum()
+    expected += np.trace(first + second - 2 * scipy.linalg.sqrtm(root @ second @ root))
+    assert wasserstein(*torch.tensor(strokes)).item() == pytest.approx(expected)
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(data, tmp_path, monkeypatch):
+    unbroken = trained(loop.Run(data, tmp_path / "a", steps=4, report_every=4))
+    save = loop.checkpoint.save
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(loop.checkpoint, "save", lambda *arguments: sys.exit(save(*arguments)))
+        trained(loop.Run(data, tmp_path / "b", steps=4, report_every=2))
+    resumed = trained(loop.Run(data, tmp_path / "b", steps=4, report_every=2))
+    assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
+    assert (tmp_path / "b/sheet.png").exists()
+
+
+def test_torchrun_trains_on_from_the_shipped_weights_and_exports(data, tmp_path, monkeypatch):
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
+    folders = ["--data", data, "--run", tmp_path / "run", "--start-from", registry.SHIPPED, "--out", tmp_path / "out"]
+    subprocess.run([*launcher, "-m", "training", "paint", "--steps=2", *folders], check=True, cwd=ROOT, timeout=300)
+    shipped, new = (
+        json.loads((f / "manifest.json").read_text())["paint"] for f in (registry.SHIPPED, tmp_path / "out")
+    )
+    assert new["steps"] == shipped["steps"] + 2
+    assert new["scores"]["best_stroke_gain"] > 0.08
+    original = predictor("paint")
+    monkeypatch.setenv("LIMNER_WEIGHTS", str(tmp_path / "out"))
+    assert predictor("paint") is not original
+
+
+def test_weights_are_small_and_name_no_folder_of_the_trainer():
+    files = [file for file in registry.SHIPPED.iterdir() if file.suffix in (".onnx", ".safetensors")]
+    assert max(file.stat().st_size for file in files) < 10e6
+    assert sum(file.stat().st_size for file in files) < 30e6
+    assert not any(b"site-packages" in file.read_bytes() for file in files)
+
+
+def test_wrong_or_damaged_weights_are_refused(tmp_path):
+    folder = shutil.copytree(registry.SHIPPED, tmp_path / "weights")
+    (folder / "paint.safetensors").write_bytes(b"damaged")
+    for source, cause in [(folder, "does not match its hash"), (tmp_path, "no such file"), ("/no/where", "neither")]:
+        with pytest.raises(LimnerError, match=cause):
+            registry.locate("paint", str(source))

@@ -1,0 +1,74 @@
+"""Writes a trained network to a weights folder as ONNX, checks it against torch, and records it."""
+
+import platform
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx_ir
+import onnxruntime
+import torch
+
+from core.files import write_atomically
+from core.models import registry
+from core.threads import budget
+from training.recipe import Recipe
+
+# Float32 sums in another order; a wrong operator is off by far more.
+_TOLERANCE = 2e-3
+
+
+def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
+    """Replace the model in `folder`, but only if the exported graph gives what the network gives."""
+    network = recipe.network.cpu().eval()
+    example = recipe.example()
+    batch = torch.export.Dim("batch")
+    # Unoptimised, the graph keeps every tensor under its torch name, so training can go on from it.
+    program = torch.onnx.export(
+        network,
+        kwargs=example,
+        input_names=list(example),
+        output_names=list(recipe.outputs),
+        dynamic_shapes={name: {0: batch} for name in example},
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    _forget_source_paths(program.model)
+    with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+        graph = Path(scratch, f"{recipe.name}.onnx")
+        onnx_ir.save_safetensors(program.model, graph)
+        # A batch of another size than the export saw proves that axis to be free.
+        inputs = {name: value[1:] for name, value in example.items()}
+        session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
+        answers = session.run(None, {name: value.numpy() for name, value in inputs.items()})
+        for answer, expected in zip(answers, network(**inputs), strict=True):
+            np.testing.assert_allclose(answer, expected.numpy(), atol=_TOLERANCE)
+        files = sorted(Path(scratch).iterdir())
+        record = registry.ModelRecord(
+            files={file.name: registry.digest(file) for file in files},
+            command=command,
+            data=list(recipe.datasets),
+            steps=steps,
+            hardware=torch.cuda.get_device_name() if torch.cuda.is_available() else _processor(),
+            scores={name: round(score, 4) for name, score in recipe.validate().items()},
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            write_atomically(folder / file.name, file.read_bytes())
+    manifest = folder / registry.MANIFEST
+    records = registry.Manifest.validate_json(manifest.read_bytes()) if manifest.exists() else {}
+    write_atomically(manifest, registry.Manifest.dump_json(records | {recipe.name: record}, indent=2) + b"\n")
+
+
+def _processor() -> str:
+    return f"{budget()} {platform.machine()} CPU cores"
+
+
+def _forget_source_paths(model: onnx_ir.Model) -> None:
+    """The exporter notes a stack trace on every node, which would publish the trainer's folder names."""
+    model.graph.metadata_props.clear()
+    for node in model.graph.all_nodes():
+        node.metadata_props.clear()
+        for value in node.outputs:
+            value.metadata_props.clear()

@@ -1,0 +1,119 @@
+"""How the stroke predictor is trained: on synthetic strokes first, then mostly on real patches."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.arrays import Pixels
+from core.files import write_atomically
+from core.paint.plan import PATCH
+from training.paint import data, render
+from training.paint.losses import decision, stroke_losses
+from training.paint.network import StrokePredictor
+from training.recipe import Recipe
+
+_BATCH = 64
+_SYNTHETIC_UNTIL = 0.1
+_CROPS = {"comics": 400, "illustrations": 300}
+
+
+class PaintRecipe(Recipe):
+    """Self-training as in the paper, then fine-tuning for the error that strokes remove from real pictures."""
+
+    name = "paint"
+    datasets = tuple(_CROPS)
+    outputs = ("strokes", "keep")
+    learning_rate = 1.2e-3
+
+    def __init__(self) -> None:
+        self.network: StrokePredictor = StrokePredictor()
+
+    def prepare(self, folder: Path, cache: Path) -> None:
+        """Harvest real patches. The last twentieth of each training folder is kept for validation."""
+        if not (stored := cache / "patches.npz").exists():
+            rng = np.random.default_rng(0)
+            train: list[Path] = []
+            held_out: list[Path] = []
+            for name, crops in _CROPS.items():
+                files = sorted((folder / name / "train").iterdir())
+                cut = len(files) - max(1, len(files) // 20)
+                train += [files[index] for index in rng.integers(cut, size=min(crops, 4 * cut))]
+                held_out += files[cut:][:: max(1, (len(files) - cut) // 6)]
+            buffer = io.BytesIO()
+            np.savez(buffer, train=data.harvest(train, rng), validation=rng.permutation(data.harvest(held_out, rng)))
+            write_atomically(stored, buffer.getvalue())
+        with np.load(stored) as patches:
+            self._train, self._validation = patches["train"], patches["validation"][:2048]
+
+    def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
+        """Synthetic batches for the first tenth of training, then one in ten."""
+        if progress < _SYNTHETIC_UNTIL or rng.random() < 0.1:
+            weight = 1.0 if progress < _SYNTHETIC_UNTIL else 0.2
+            return {name: weight * term for name, term in self._synthetic_losses(rng).items()}
+        target, canvas = self._tensors(data.augmented(self._train, rng, _BATCH))
+        strokes, keep = self._predict(target, canvas)
+        alpha = render.coverage(strokes, 2.2 - progress)
+        gains = render.gains(target, canvas, strokes, alpha)
+        # The painter takes only the best few strokes of a patch, and none that doubles for a better one.
+        worth = _novelty(alpha.detach(), gains.detach())
+        rank = (gains.detach() * worth).argsort(1, descending=True).argsort(1)
+        wanted = (gains * worth > 0.4 * gains.amax(1, keepdim=True).clamp(min=0.005)).float()
+        return {
+            "gain": -6 * (gains * (0.15 + worth * 0.75**rank)).sum(1).mean(),
+            "real_keep": 0.5 * functional.binary_cross_entropy_with_logits(keep, wanted),
+        }
+
+    def _synthetic_losses(self, rng: np.random.Generator) -> dict[str, Tensor]:
+        target, canvas, truth, showing = data.synthetic(rng, _BATCH, self.network.anchors.device)
+        strokes, keep = self._predict(target, canvas)
+        painted = render.paint(target, canvas, render.coverage(strokes, 1.5) * decision(keep)[..., None])
+        return {"pixel": 10 * functional.l1_loss(painted, target), **stroke_losses(strokes, keep, truth, showing)}
+
+    def validate(self) -> dict[str, float]:
+        """The share of a real patch's error that its best stroke removes, and that all kept strokes do."""
+        target, canvas = self._tensors(self._validation)
+        best, painted = self._paint(target, canvas)
+        before, after = ((picture - target).square().sum((1, 2)) + 0.05 for picture in (canvas, painted))
+        return {"best_stroke_gain": best.mean().item(), "kept_strokes_gain": (1 - after / before).mean().item()}
+
+    def sheet(self) -> Pixels:
+        """Rows of target, canvas, and canvas with the kept strokes."""
+        target, canvas = self._tensors(self._validation[:48])
+        tiles = torch.stack([target, canvas, self._paint(target, canvas)[1]]).reshape(3, -1, 12, PATCH, PATCH, 3)
+        grid = tiles.permute(1, 0, 3, 2, 4, 5).reshape(-1, 12 * PATCH, 3)
+        return grid.mul(255).clamp(0, 255).byte().repeat_interleave(3, 0).repeat_interleave(3, 1).cpu().numpy()
+
+    def example(self) -> dict[str, Tensor]:
+        """Real validation patches."""
+        target, canvas = torch.from_numpy(self._validation[:8] / np.float32(255)).unbind(1)
+        return {"target": target.contiguous(), "canvas": canvas.contiguous()}
+
+    def _paint(self, target: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
+        strokes, keep = self._predict(target, canvas)
+        alpha = render.coverage(strokes)
+        best = render.gains(target, canvas, strokes, alpha).amax(1)
+        return best, render.paint(target, canvas, alpha * (keep > 0)[..., None])
+
+    def _tensors(self, patches: Pixels) -> tuple[Tensor, Tensor]:
+        flat = torch.from_numpy(patches).to(self.network.anchors.device).flatten(3).mT.contiguous() / 255
+        return flat[:, 0], flat[:, 1]
+
+    def _predict(self, target: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
+        pictures = (flat.unflatten(1, (PATCH, PATCH)).permute(0, 3, 1, 2) for flat in (target, canvas))
+        with torch.autocast(target.device.type, torch.bfloat16, enabled=self.network.training and _fast_bfloat16()):
+            prediction: tuple[Tensor, Tensor] = self.network(*pictures)
+        return prediction
+
+
+def _novelty(alpha: Tensor, gains: Tensor) -> Tensor:
+    """1 for a stroke that no better one overlaps, down to 0 for one that a better one covers: (N, Q)."""
+    overlap = alpha @ alpha.mT / (alpha.square().sum(-1, keepdim=True) + 1e-3)
+    return 1 - (overlap * (gains[:, None] > gains[..., None])).amax(-1).clamp(max=1)
+
+
+def _fast_bfloat16() -> bool:
+    return torch.cuda.is_available() or bool(torch.cpu._is_avx512_bf16_supported())

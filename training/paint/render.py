@@ -1,0 +1,54 @@
+"""The differentiable stroke renderer. Patches are flat here: (N, 1024, 3)."""
+
+import torch
+from torch import Tensor
+
+from core.paint.plan import PATCH
+
+
+def coverage(strokes: Tensor, softness: float = 1.0) -> Tensor:
+    """Strokes (N, S, 5) in patch units to alpha (N, S, 1024), with edges `softness` pixels wide."""
+    x, y, length, width = (strokes[..., :4, None] * (PATCH / softness)).unbind(-2)
+    cos, sin = strokes[..., 4:].cos(), strokes[..., 4:].sin()
+    centres = (torch.arange(PATCH, device=strokes.device) + 0.5) / softness
+    dx, dy = centres - x, centres - y
+
+    def inside(per_column: Tensor, per_row: Tensor, size: Tensor) -> Tensor:
+        distance = (per_column[..., None, :] + per_row[..., :, None]).flatten(-2).abs()
+        return torch.nn.functional.hardtanh(0.5 * size + 0.5 - distance, 0.0, 1.0)
+
+    return inside(dx * cos, dy * sin, length) * inside(-dx * sin, dy * cos, width)
+
+
+def visibility(alpha: Tensor) -> Tensor:
+    """How much of each stroke shows under the later ones: (N, S, 1024)."""
+    clear = torch.ones_like(alpha[:, 0])
+    shown = []
+    for layer in reversed(alpha.unbind(1)):
+        shown.append(layer * clear)
+        clear = clear - shown[-1]
+    return torch.stack(shown[::-1], 1)
+
+
+def composite(canvas: Tensor, shown: Tensor, colours: Tensor) -> Tensor:
+    """Lay colours (N, S, 3) on the canvas by their visibility."""
+    return canvas * (1 - shown.sum(1))[..., None] + shown.mT @ colours
+
+
+def paint(target: Tensor, canvas: Tensor, alpha: Tensor) -> Tensor:
+    """Composite the strokes, each in the mean colour of the target where it shows."""
+    shown = visibility(alpha)
+    with torch.no_grad():
+        colours = shown @ target / (shown.sum(-1, keepdim=True) + 1e-4)
+    return composite(canvas, shown, colours)
+
+
+def gains(target: Tensor, canvas: Tensor, strokes: Tensor, alpha: Tensor) -> Tensor:
+    """The share of the patch's squared error that each stroke would remove alone: (N, S)."""
+    centred = target - target.mean(1, keepdim=True)
+    error = (target - canvas).square().sum(-1, keepdim=True)
+    sums = alpha @ torch.cat([centred, error - centred.square().sum(-1, keepdim=True), torch.ones_like(error)], -1)
+    gain = sums[..., 3] + sums[..., :3].square().sum(-1) / (sums[..., 4] + 0.5)
+    # What leaves the patch lands on paint that the network cannot see, and usually spoils it.
+    outside = (strokes[..., 2] * strokes[..., 3] * PATCH**2 - sums[..., 4]).relu()
+    return (gain - 0.5 * outside * error.mean(1)) / (error.sum(1) + 0.05)

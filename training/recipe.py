@@ -1,0 +1,41 @@
+"""What the shared loop needs to know of a model."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from core.arrays import Pixels
+
+
+class Recipe(ABC):
+    """A network with its data and losses. All chance comes from the generators that are passed in."""
+
+    name: ClassVar[str]
+    datasets: ClassVar[tuple[str, ...]]
+    """Folders of the data set that it trains on."""
+    outputs: ClassVar[tuple[str, ...]]
+    learning_rate: ClassVar[float]
+    network: nn.Module
+
+    @abstractmethod
+    def prepare(self, data: Path, cache: Path) -> None:
+        """Read the training data, keeping whatever is slow to make under `cache`."""
+
+    @abstractmethod
+    def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
+        """The weighted loss terms of one fresh batch. `progress` runs from 0 to 1."""
+
+    @abstractmethod
+    def validate(self) -> dict[str, float]:
+        """Scores on data that is never trained on."""
+
+    @abstractmethod
+    def sheet(self) -> Pixels:
+        """A picture of the network's work on validation data."""
+
+    @abstractmethod
+    def example(self) -> dict[str, Tensor]:
+        """Named inputs for export. Their first axis is the batch."""
