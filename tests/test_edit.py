@@ -59,11 +59,12 @@ def attributes(result, name):
 def test_the_8_bit_tower_matches_open_clip_in_value_and_gradient(clip, reference):
     text = reference.encode_text(open_clip.tokenize([template.format("owl") for template in TEMPLATES]), normalize=True)
     assert torch.cosine_similarity(clip.text("owl").cpu(), text.mean(0), dim=0) > 0.9999
-    view = as_view(PORTRAIT.floats()).requires_grad_()
+    # On a clean picture, half a grey level of noise turns even the exact gradient by 30 degrees. Grain steadies it.
+    grain = 0.08 * torch.randn(1, 3, 224, 224, generator=torch.Generator().manual_seed(0))
+    view = (as_view(PORTRAIT.floats()) + grain).requires_grad_()
     ours, theirs = clip.images(view.to(clip.device)).cpu(), reference_embedding(reference, view)
     gradients = [torch.autograd.grad(embedding @ text[0], view)[0].flatten() for embedding in (ours, theirs)]
     assert (ours * theirs).sum() > 0.995
-    # Far closer than the gradients of two random crops are to each other.
     assert torch.cosine_similarity(*gradients, dim=0) > 0.9
 
 

@@ -40,11 +40,12 @@ NATIVE = {
     "hidden": f'{BOX} display="none"/><g visibility="hidden">{BOX}/><circle r="50" visibility="visible"/></g>',
 }
 example("cat.jpg", (60, 40)).source.save(PNG := io.BytesIO(), "PNG")
+EMBEDDED = base64.b64encode(PNG.getvalue()).decode()
 TRACED = {
     "text": '<text x="8" y="60" font-size="40" font-family="Unheard Of" fill="navy">Limn</text>',
     "mask": f'<mask id="m"><circle cx="45" cy="45" r="28" fill="#aaa"/></mask>{BOX} fill="red" mask="url(#m)"/>',
     "filter": f'<filter id="f"><feGaussianBlur stdDeviation="3"/></filter>{BOX} fill="green" filter="url(#f)"/>',
-    "image": f'<image width="90" height="60" href="data:image/png;base64,{base64.b64encode(PNG.getvalue()).decode()}"/>',
+    "image": f'<image width="90" height="60" href="data:image/png;base64,{EMBEDDED}"/>',
     "pattern": '<pattern id="p" width="20" height="20" patternUnits="userSpaceOnUse"><circle cx="9" cy="9" r="7"/>'
     f'</pattern>{BOX} fill="url(#p)"/>',
 }

@@ -11,15 +11,16 @@ from training import checkpoint
 from training.export import export
 from training.loop import Run, train
 from training.paint.recipe import PaintRecipe
+from training.pattern.recipe import FilterRecipe
 from training.recipe import Recipe
 
-RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (PaintRecipe,)}
+RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (PaintRecipe, FilterRecipe)}
 
 
 def main(
     model: Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.")],
-    data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder that holds the data sets.")],
     steps: Annotated[int, typer.Option(min=1, help="The length of the run.")],
+    data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder of the data sets.")] = Path(),
     run: Annotated[Path | None, typer.Option(help="Checkpoint, log and sheet. [~/.cache/limner/runs/MODEL]")] = None,
     start_from: Annotated[Path | None, typer.Option(help="Train the model in this weights folder further.")] = None,
     out: Annotated[Path, typer.Option(help="The weights folder to export to.", show_default="weights")] = SHIPPED,
@@ -40,7 +41,7 @@ def main(
     else:
         progress = train(recipe, Run(data, folder, steps, seed, report_every, start_from))
     if progress is not None:
-        command = f"python -m training {model} --data DATA --steps {steps} --seed {seed}"
+        command = f"python -m training {model} --steps {steps} --seed {seed}" + " --data DATA" * bool(recipe.datasets)
         command += " --start-from weights" if progress.inherited else ""
         export(recipe, out, progress.inherited + progress.step, command)
 

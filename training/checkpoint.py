@@ -45,7 +45,9 @@ def restore(recipe: Recipe, optimiser: torch.optim.Optimizer, folder: Path, star
         return Progress()
     stored = onnx_ir.load(registry.locate(recipe.name, str(start_from))).graph.initializers
     values = {name: value.const_value for name, value in stored.items() if value.const_value is not None}
-    recipe.network.load_state_dict({name: torch.tensor(values[name].numpy()) for name in recipe.network.state_dict()})
+    # Batch norm's counter plays no part in inference, so it is not exported.
+    names = [name for name in recipe.network.state_dict() if not name.endswith("num_batches_tracked")]
+    recipe.network.load_state_dict({name: torch.tensor(values[name].numpy()) for name in names}, strict=False)
     manifest = registry.Manifest.validate_json((start_from / registry.MANIFEST).read_bytes())
     return Progress(inherited=manifest[recipe.name].steps)
 

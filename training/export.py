@@ -22,14 +22,13 @@ def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
     """Replace the model in `folder`, but only if the exported graph gives what the network gives."""
     network = recipe.network.cpu().eval()
     example = recipe.example()
-    batch = torch.export.Dim("batch")
     # Unoptimised, the graph keeps every tensor under its torch name, so training can go on from it.
     program = torch.onnx.export(
         network,
         kwargs=example,
         input_names=list(example),
         output_names=list(recipe.outputs),
-        dynamic_shapes={name: {0: batch} for name in example},
+        dynamic_shapes={name: dict.fromkeys(recipe.free_axes, torch.export.Dim.DYNAMIC) for name in example},
         optimize=False,
         verbose=False,
     )

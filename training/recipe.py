@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from core.arrays import Pixels
@@ -17,8 +18,20 @@ class Recipe(ABC):
     datasets: ClassVar[tuple[str, ...]]
     """Folders of the data set that it trains on."""
     outputs: ClassVar[tuple[str, ...]]
+    free_axes: ClassVar[tuple[int, ...]] = (0,)
+    """The axes of its inputs that may have any size."""
     learning_rate: ClassVar[float]
     network: nn.Module
+
+    @property
+    def device(self) -> torch.device:
+        """Where the loop put the network."""
+        return next(self.network.parameters()).device
+
+    def fast_arithmetic(self) -> torch.autocast:
+        """bfloat16 while training, on hardware that has it."""
+        has_it = self.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.network.training and has_it)
 
     @abstractmethod
     def prepare(self, data: Path, cache: Path) -> None:

@@ -60,6 +60,9 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
 
     def result(edited: Callable[[], Scene], frames: Sequence[Pixels]) -> Result:
         sheet = replace(original, scene=edited().resized(*picture.size))
+        if options.only == "color" and zone is None:
+            # Scaling there and back would move a few points by their last digit.
+            sheet = replace(sheet, scene=replace(sheet.scene, points=original.scene.points))
         sheets: Sequence[Sheet] = [sheet] if zone is None else zone.sheets(original, sheet, start[..., 3].min() > 0.99)
         summary = f"{sum(len(part.scene) for part in sheets):,} paths"
         write = partial(write_svg, sheets, options.prompt)

@@ -53,9 +53,10 @@ class VisionTower:
                 "contract": linear(contract / _GELU, contract_bias),
             }
 
-        # The projection also normalises the pixels, which come centred on grey.
+        # The projection also normalises the pixels. A patch's mean colour goes apart, or it would drown the detail.
         kernel = weights("visual.conv1.weight") / torch.tensor(_DEVIATION)[:, None, None]
-        self._embed = linear(kernel.flatten(1), kernel.sum((2, 3)) @ (0.5 - torch.tensor(_MEAN)))
+        self._embed_detail = linear(kernel.flatten(1), -kernel.sum((2, 3)) @ torch.tensor(_MEAN))
+        self._embed_colour = placed(kernel.sum((2, 3)).T)
         self._blocks = [block(f"visual.transformer.resblocks.{index}") for index in range(_LAYERS)]
         names = ("class_embedding", "positional_embedding", "proj", "ln_pre.weight", "ln_pre.bias")
         self._own = {name: placed(weights(f"visual.{name}")) for name in (*names, "ln_post.weight", "ln_post.bias")}
@@ -67,8 +68,11 @@ class VisionTower:
         norm's gain, and is damped in the MLPs. What is left is less noise that only this one network responds to.
         """
         own, grid = self._own, VIEW // _PATCH
-        patches = (views - 0.5).to(self._dtype).reshape(-1, 3, grid, _PATCH, grid, _PATCH).permute(0, 2, 4, 1, 3, 5)
-        tokens = self._embed(patches.reshape(len(views), grid * grid, -1))
+        patches = views.to(self._dtype).reshape(-1, 3, grid, _PATCH, grid, _PATCH).permute(0, 2, 4, 1, 3, 5)
+        patches = patches.reshape(len(views), grid * grid, 3, -1)
+        colours = patches.mean(-1)
+        detail = self._embed_detail((patches - colours[..., None]).flatten(2))
+        tokens = detail + colours @ self._embed_colour
         tokens = torch.cat([own["class_embedding"].expand(len(views), 1, -1), tokens], 1) + own["positional_embedding"]
         tokens = tokens - tokens.mean(-1, keepdim=True)
         gain = (tokens.float().square().mean(-1, keepdim=True) + 1e-5).rsqrt().to(self._dtype)

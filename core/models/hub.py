@@ -12,25 +12,29 @@ from core.tool import Preview, Stage
 _one_download = Lock()
 
 
-def cached(repository: str, file: str) -> Path | None:
+def cached(repository: str, file: str, revision: str | None = None) -> Path | None:
     """The file if an earlier run downloaded it. Never touches the network."""
     from huggingface_hub import try_to_load_from_cache
 
-    path = try_to_load_from_cache(repository, file)
+    path = try_to_load_from_cache(repository, file, revision=revision)
     return Path(path) if isinstance(path, str) else None
 
 
 def download(repository: str, file: str, revision: str | None = None, bar: Any = None) -> Path:
     """Fetch one file into the Hub's cache. `bar` is a tqdm class that is told of the progress."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        # Unlike the download, this does not retry for half a minute when there is no network.
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=revision))
         return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=bar))
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError):
         raise LimnerError(f"{repository}: the Hub has no {file} there; check the name and your access") from None
     except PermissionError as error:
         raise LimnerError(f"cannot write to {error.filename}; set HF_HOME to a folder you can write to") from None
     except Exception as error:  # The HTTP client's own exception types pass through the Hub library.
+        if (path := cached(repository, file, revision)) is not None:
+            return path
         raise LimnerError(
             f"could not download {repository} from huggingface.co ({type(error).__name__}); "
             "the first use needs a network connection, so check yours and try again"

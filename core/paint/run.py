@@ -51,7 +51,7 @@ def paint(
 
     def preview(progress: float, stage: str, milestone: bool) -> Preview:
         painting = sketch()
-        view = partial(draw, painting.resized(*fitted(*size, 512)))
+        view = partial(draw, painting.resized(*fitted(*picture.size, 512)))
         return Preview(progress, stage, view, partial(finished, painting), milestone)
 
     protected = ground_count(*easel.weight.shape, options.strokes) if chosen.prints else 0

@@ -9,6 +9,7 @@ from core.arrays import Bools
 from core.media.pixels import hex_colour
 from core.paint.brushes import ACROSS, ALONG, Brush, Print
 from core.paint.painting import Painting
+from core.vector.svg.write import SvgWriter
 
 _ALPHA_LEVELS, _RELIEF_LEVELS = 5, 2
 
@@ -17,9 +18,6 @@ def write_svg(painting: Painting) -> str:
     """The painting's markup."""
     width, height, prints = painting.width, painting.height, len(painting.brush.prints)
     lines = [
-        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
-        _definitions(painting.brush),
         f'<rect id="background" width="{width}" height="{height}" fill="{hex_colour(painting.background)}"/>',
         '<g id="strokes">',
     ]
@@ -32,16 +30,17 @@ def write_svg(painting: Painting) -> str:
         else:
             box = f'x="{-length / 2:.5g}" y="{-breadth / 2:.5g}" width="{length:.5g}" height="{breadth:.5g}"'
             lines.append(f'<rect {box} fill="{colour}" transform="{place}"/>')
-    return "\n".join([*lines, "</g>", "</svg>\n"])
+    writer = SvgWriter()
+    writer.definitions += _definitions(painting.brush)
+    return writer.document(width, height, [*lines, "</g>"])
 
 
 @lru_cache(6)
-def _definitions(brush: Brush) -> str:
-    groups = (
+def _definitions(brush: Brush) -> list[str]:
+    return [
         f'<g id="print-{index}" fill-rule="evenodd">{_layers(mark, brush.opacity)}</g>'
         for index, mark in enumerate(brush.prints)
-    )
-    return "\n".join(["<defs>", *groups, "</defs>"])
+    ]
 
 
 def _layers(mark: Print, opacity: float) -> str:

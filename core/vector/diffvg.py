@@ -1,4 +1,4 @@
-"""diffvg behind the interface of our own rasterizer. It pads every gradient, and ignores a radial one's focus and tilt."""
+"""diffvg behind our rasterizer's interface. It pads every gradient, and ignores a radial one's focus and tilt."""
 
 from typing import Any
 

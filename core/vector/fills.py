@@ -42,7 +42,7 @@ def between_stops(t: float, offsets: Floats, first: int, end: int) -> tuple[int,
     after = first
     while after < end and offsets[after] <= t:
         after += 1
-    if after == first or after == end:
+    if not first < after < end:
         stop = max(first, after - 1)
         return stop, stop, 0.0
     return after - 1, after, (t - offsets[after - 1]) / (offsets[after] - offsets[after - 1])

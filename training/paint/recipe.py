@@ -11,7 +11,7 @@ from torch.nn import functional
 from core.arrays import Pixels
 from core.files import write_atomically
 from core.paint.plan import PATCH
-from training.paint import data, render
+from training.paint import patches, render
 from training.paint.losses import decision, stroke_losses
 from training.paint.network import StrokePredictor
 from training.recipe import Recipe
@@ -32,29 +32,29 @@ class PaintRecipe(Recipe):
     def __init__(self) -> None:
         self.network: StrokePredictor = StrokePredictor()
 
-    def prepare(self, folder: Path, cache: Path) -> None:
+    def prepare(self, data: Path, cache: Path) -> None:
         """Harvest real patches. The last twentieth of each training folder is kept for validation."""
         if not (stored := cache / "patches.npz").exists():
             rng = np.random.default_rng(0)
             train: list[Path] = []
             held_out: list[Path] = []
             for name, crops in _CROPS.items():
-                files = sorted((folder / name / "train").iterdir())
+                files = sorted((data / name / "train").iterdir())
                 cut = len(files) - max(1, len(files) // 20)
                 train += [files[index] for index in rng.integers(cut, size=min(crops, 4 * cut))]
                 held_out += files[cut:][:: max(1, (len(files) - cut) // 6)]
             buffer = io.BytesIO()
-            np.savez(buffer, train=data.harvest(train, rng), validation=rng.permutation(data.harvest(held_out, rng)))
+            np.savez(buffer, train=patches.harvest(train, rng), validation=rng.permutation(patches.harvest(held_out, rng)))
             write_atomically(stored, buffer.getvalue())
-        with np.load(stored) as patches:
-            self._train, self._validation = patches["train"], patches["validation"][:2048]
+        with np.load(stored) as arrays:
+            self._train, self._validation = arrays["train"], arrays["validation"][:2048]
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         """Synthetic batches for the first tenth of training, then one in ten."""
         if progress < _SYNTHETIC_UNTIL or rng.random() < 0.1:
             weight = 1.0 if progress < _SYNTHETIC_UNTIL else 0.2
             return {name: weight * term for name, term in self._synthetic_losses(rng).items()}
-        target, canvas = self._tensors(data.augmented(self._train, rng, _BATCH))
+        target, canvas = self._tensors(patches.augmented(self._train, rng, _BATCH))
         strokes, keep = self._predict(target, canvas)
         alpha = render.coverage(strokes, 2.2 - progress)
         gains = render.gains(target, canvas, strokes, alpha)
@@ -68,7 +68,7 @@ class PaintRecipe(Recipe):
         }
 
     def _synthetic_losses(self, rng: np.random.Generator) -> dict[str, Tensor]:
-        target, canvas, truth, showing = data.synthetic(rng, _BATCH, self.network.anchors.device)
+        target, canvas, truth, showing = patches.synthetic(rng, _BATCH, self.device)
         strokes, keep = self._predict(target, canvas)
         painted = render.paint(target, canvas, render.coverage(strokes, 1.5) * decision(keep)[..., None])
         return {"pixel": 10 * functional.l1_loss(painted, target), **stroke_losses(strokes, keep, truth, showing)}
@@ -98,13 +98,13 @@ class PaintRecipe(Recipe):
         best = render.gains(target, canvas, strokes, alpha).amax(1)
         return best, render.paint(target, canvas, alpha * (keep > 0)[..., None])
 
-    def _tensors(self, patches: Pixels) -> tuple[Tensor, Tensor]:
-        flat = torch.from_numpy(patches).to(self.network.anchors.device).flatten(3).mT.contiguous() / 255
+    def _tensors(self, pairs: Pixels) -> tuple[Tensor, Tensor]:
+        flat = torch.from_numpy(pairs).to(self.device).flatten(3).mT.contiguous() / 255
         return flat[:, 0], flat[:, 1]
 
     def _predict(self, target: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
         pictures = (flat.unflatten(1, (PATCH, PATCH)).permute(0, 3, 1, 2) for flat in (target, canvas))
-        with torch.autocast(target.device.type, torch.bfloat16, enabled=self.network.training and _fast_bfloat16()):
+        with self.fast_arithmetic():
             prediction: tuple[Tensor, Tensor] = self.network(*pictures)
         return prediction
 
@@ -113,7 +113,3 @@ def _novelty(alpha: Tensor, gains: Tensor) -> Tensor:
     """1 for a stroke that no better one overlaps, down to 0 for one that a better one covers: (N, Q)."""
     overlap = alpha @ alpha.mT / (alpha.square().sum(-1, keepdim=True) + 1e-3)
     return 1 - (overlap * (gains[:, None] > gains[..., None])).amax(-1).clamp(max=1)
-
-
-def _fast_bfloat16() -> bool:
-    return torch.cuda.is_available() or bool(torch.cpu._is_avx512_bf16_supported())

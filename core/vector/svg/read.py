@@ -1,7 +1,6 @@
 """Walks an SVG into filled shapes, setting aside the elements that a scene cannot hold."""
 
 import copy
-import re
 from dataclasses import dataclass, replace
 
 import pathops
@@ -115,7 +114,7 @@ class Drawing:
             children = [child for child in children if tag(child) in _DRAWN and _applies(child)][:1]
         elif element.getparent() is root:
             name = element.get("{http://www.inkscape.org/namespaces/inkscape}label") or element.get("id") or ""
-            place = replace(place, layer=re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or place.layer)
+            place = replace(place, layer=name or place.layer)
         parts = [part for child in children for part in self._read(child, place)]
         overflows = element is root or element.get("overflow") in ("visible", "auto")
         return parts if window is None or overflows else _clipped(parts, window)

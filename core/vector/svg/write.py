@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from xml.sax.saxutils import escape, quoteattr
+from operator import itemgetter
+from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -30,48 +31,72 @@ class Sheet:
     name: str = "sheet"
     """The group around a clipped sheet."""
 
+    @property
+    def decimals(self) -> int:
+        """The digits after the point that give that resolution."""
+        return max(0, math.ceil(math.log10(self.resolution / max(self.scene.width, self.scene.height))))
+
+
+class SvgWriter:
+    """Collects a document's definitions, and keeps its ids apart."""
+
+    def __init__(self) -> None:
+        self.definitions: list[str] = []
+        self._taken: Counter[str] = Counter()
+
+    def unique(self, name: str) -> str:
+        """An unused id that is as like `name` as XML allows."""
+        name = re.sub(r"[^\w-]+", "-", name)[:60].strip("-")
+        name = name if name[:1].isalpha() else f"id-{name}"
+        self._taken[name] += 1
+        return name if self._taken[name] == 1 else self.unique(f"{name[:50]}-{self._taken[name]}")
+
+    def paths(self, sheet: Sheet) -> list[str]:
+        """One element for each of the sheet's paths."""
+        scene, decimals = sheet.scene, sheet.decimals
+        colours, elements = to_bytes(scene.colours[:, :3]).tobytes().hex(), []
+        for path, outline in enumerate(path_data(scene, decimals)):
+            if scene.kinds[path] == FLAT:
+                paint = _colour(scene, colours, scene.stop_starts[path], "fill", "fill-opacity")
+            else:
+                name = self.unique(f"g{len(self.definitions)}")
+                self.definitions.append(_gradient(scene, colours, path, name, decimals))
+                paint = f'fill="url(#{name})"'
+            rule = ' fill-rule="evenodd"' if scene.even_odd[path] else ""
+            elements.append(f'<path d="{outline}" {paint}{rule}/>')
+        return elements
+
+    def layers(self, sheet: Sheet) -> list[str]:
+        """The sheet's paths, in one named group for each run of them in the same layer."""
+        lines = []
+        for layer, run in itertools.groupby(zip(sheet.scene.layers, self.paths(sheet), strict=True), itemgetter(0)):
+            lines += [f'<g id="{self.unique(layer)}">', *(element for _, element in run), "</g>"]
+        if sheet.clip is None:
+            return lines
+        name, data = self.unique(f"{sheet.name}-clip"), "".join(path_data(sheet.clip, sheet.decimals))
+        self.definitions.append(f'<clipPath id="{name}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
+        return [f'<g id="{self.unique(sheet.name)}" clip-path="url(#{name})">', *lines, "</g>"]
+
+    def document(self, width: int, height: int, body: Sequence[str], title: str = "") -> str:
+        """The whole file."""
+        linked = any("xlink:" in line for line in (*self.definitions, *body))
+        namespaces = 'xmlns="http://www.w3.org/2000/svg"' + ' xmlns:xlink="http://www.w3.org/1999/xlink"' * linked
+        head = [f'<svg {namespaces} width="{width}" height="{height}" viewBox="0 0 {width} {height}">']
+        head += [title_of(title)] if title else []
+        head += ["<defs>", *self.definitions, "</defs>"] if self.definitions else []
+        return "\n".join([*head, *body, "</svg>\n"])
+
+
+def title_of(text: str) -> str:
+    """A user's text as a `<title>`."""
+    return f"<title>{escape(printable(text))}</title>"
+
 
 def write_svg(sheets: Sequence[Sheet], title: str = "") -> str:
-    """One named group for each run of paths in the same layer, bottom sheet first."""
-    width, height = sheets[0].scene.width, sheets[0].scene.height
-    taken: Counter[str] = Counter()
-    definitions: list[str] = []
-    body: list[str] = []
-
-    def unique(name: str) -> str:
-        name = name if name[0].isalpha() else f"layer-{name}"
-        taken[name] += 1
-        return name if taken[name] == 1 else unique(f"{name}-{taken[name]}")
-
-    for sheet in sheets:
-        scene = sheet.scene
-        decimals = max(0, math.ceil(math.log10(sheet.resolution / max(width, height))))
-        if sheet.clip is not None:
-            name, data = unique(f"{sheet.name}-clip"), "".join(path_data(sheet.clip, decimals))
-            definitions.append(f'<clipPath id="{name}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
-            body.append(f'<g id="{unique(sheet.name)}" clip-path="url(#{name})">')
-        outlines, colours = path_data(scene, decimals), to_bytes(scene.colours[:, :3]).tobytes().hex()
-        for layer, paths in itertools.groupby(range(len(scene)), scene.layers.__getitem__):
-            body.append(f"<g id={quoteattr(unique(layer))}>")
-            for path in paths:
-                if scene.kinds[path] == FLAT:
-                    paint = _colour(scene, colours, scene.stop_starts[path], "fill", "fill-opacity")
-                else:
-                    name = unique(f"g{len(definitions)}")
-                    definitions.append(_gradient(scene, colours, path, name, decimals))
-                    paint = f'fill="url(#{name})"'
-                rule = ' fill-rule="evenodd"' if scene.even_odd[path] else ""
-                body.append(f'<path d="{outlines[path]}" {paint}{rule}/>')
-            body.append("</g>")
-        if sheet.clip is not None:
-            body.append("</g>")
-    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
-    head = [f'<svg xmlns="http://www.w3.org/2000/svg" {size}>']
-    if title:
-        head.append(f"<title>{escape(printable(title))}</title>")
-    if definitions:
-        head += ["<defs>", *definitions, "</defs>"]
-    return "\n".join([*head, *body, "</svg>\n"])
+    """A document of layered sheets, bottom first."""
+    writer = SvgWriter()
+    body = [line for sheet in sheets for line in writer.layers(sheet)]
+    return writer.document(sheets[0].scene.width, sheets[0].scene.height, body, title)
 
 
 def path_data(scene: Scene, decimals: int) -> list[str]:

@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.media.pixels import fitted, on_white
 from core.vector.trace.regions import Box
 
-_SIDE = 256
+_SIDE, _SMALLEST = 256, 32
 
 
 @cache
@@ -20,10 +20,15 @@ def _detector() -> feature.Cascade:
 def find_faces(image: Floats) -> list[Box]:
     """The boxes of up to four frontal faces in premultiplied RGBA, largest first."""
     size = fitted(image.shape[1], image.shape[0], _SIDE)
-    if min(size) < 32:
+    if min(size) <= _SMALLEST:
         return []
     grey = cv2.resize(on_white(image), size, interpolation=cv2.INTER_AREA).mean(-1)
-    found = _detector().detect_multi_scale(grey, 1.15, 1, (26, 26), (min(size), min(size)), min_neighbor_number=8)
+    found = _detector().detect_multi_scale(grey, 1.15, 1, (_SMALLEST, _SMALLEST), (min(size), min(size)), min_neighbor_number=5)
     scale = image.shape[1] / size[0]
     boxes = [(face["c"] * scale, face["r"] * scale, face["width"] * scale, face["height"] * scale) for face in found]
-    return sorted(boxes, key=lambda box: -box[2])[:4]
+    faces: list[Box] = []
+    for x, y, width, height in sorted(boxes, key=lambda box: -box[2]):
+        # The detector can report one face at two sizes.
+        if not any(0 < x + width / 2 - a < c and 0 < y + height / 2 - b < d for a, b, c, d in faces):
+            faces.append((x, y, width, height))
+    return faces[:4]

@@ -22,8 +22,9 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
 
 def trace_pixels(image: Floats, paths: int, focus: Mapping[str, Box]) -> Stage[Scene]:
     """Premultiplied RGBA to at most `paths` paths, with one more round in each box of `focus`."""
-    scene = Scene.pack(image.shape[1], image.shape[0], outline_regions(find_regions(image, paths, focus)))
-    for step, (scene, drawn) in enumerate(polish(scene, image, _POLISH_STEPS)):  # noqa: B020
+    scene = outlined = Scene.pack(image.shape[1], image.shape[0], outline_regions(find_regions(image, paths, focus)))
+    for step, polished in enumerate(polish(outlined, image, _POLISH_STEPS)):
+        scene, drawn = polished
         if step % 10 == 0:
             yield Preview(0.3 + 0.7 * step / _POLISH_STEPS, "Tracing", partial(straight, drawn))
     return scene

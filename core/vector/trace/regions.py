@@ -50,6 +50,9 @@ def find_regions(image: Floats, paths: int, focus: Mapping[str, Box]) -> Regions
         _smooth(labels, sharp, models)
     sums = merge.region_sums(sharp, labels, len(joins) + 1)
     fills = [_fill(*row) for row in zip(sums.tolist(), _colour_models(sums), strict=True)]
+    # A region that was taken for clear can end up with some paint in it. If that breaks the cap, the faintest go.
+    for region in np.argsort([-fill.colours[:, 3].max() for fill in fills], kind="stable")[paths:]:
+        fills[region] = Fill(np.zeros((1, 4)))
     layers = ["coarse", *(name for name, undone in rounds.items() for _ in undone)]
     opaque = np.array([fill.colours[:, 3].min() == 1 for fill in fills])
     return Regions(labels, _cut(tree, rounds["coarse"]), layers, fills, opaque)

@@ -1,0 +1,1 @@
+"""Measurements of quality and speed, against peers in the same run. See docs/benchmarks.md."""

@@ -1,0 +1,58 @@
+"""Tracing against vtracer's defaults, and the round trip of real SVG files."""
+
+import io
+from functools import partial
+
+import numpy as np
+import typer
+import vtracer
+from PIL import Image
+
+from benchmarks.common import Data, at_size, drawn, result_of, row, timed
+from core.edit.spec import TraceOptions
+from core.edit.trace import trace
+from core.media.picture import Picture, read_picture
+from core.media.pixels import fitted, on_white, psnr
+
+
+def traced(picture: Picture, paths: int | None = None) -> bytes:
+    """Our SVG."""
+    return result_of(trace(picture, TraceOptions(paths=paths))).encoders["svg"]()
+
+
+def vtraced(picture: Picture) -> bytes:
+    """vtracer's SVG, with its default settings."""
+    Image.fromarray(picture.pixels()).save(png := io.BytesIO(), "PNG", compress_level=0)
+    return str(vtracer.convert_raw_image_to_svg(png.getvalue(), "png")).encode()
+
+
+def compare(picture: Picture) -> list[float]:
+    """Our gain in dB, our share of the bytes, and both times. We get vtracer's number of paths as a cap."""
+    theirs, their_time = timed(partial(vtraced, picture))
+    ours, our_time = timed(partial(traced, picture, max(1, theirs.count(b"<path"))))
+    our_score, their_score = (psnr(drawn(svg, picture.size), on_white(picture.floats())) for svg in (ours, theirs))
+    return [our_score - their_score, len(ours) / len(theirs), our_time, their_time]
+
+
+def main(data: Data) -> None:
+    """Pictures are 512 px."""
+    traced(at_size(data / "photos/dog.jpg", 64))
+    clipart = sorted((data / "clipart").glob("*.svg"))
+    sets = {
+        "photos": sorted((data / "photos").iterdir()),
+        "illustrations": sorted((data / "illustrations/test").iterdir())[::16],
+        "clip art as pixels": clipart[::8],
+    }
+    row("Set", "Mean gain, dB", "Least gain", "Mean share of bytes", "Largest share", "Mean s", "Slowest", "vtracer, s")
+    for name, files in sets.items():
+        gain, share, ours, theirs = np.array([compare(at_size(file)) for file in files]).T
+        row(f"{len(files)} {name}", gain.mean(), gain.min(), share.mean(), share.max(), ours.mean(), ours.max(), theirs.mean())
+    scores = []
+    for picture in map(read_picture, clipart):
+        size = fitted(*picture.size, 512)
+        scores.append(psnr(drawn(traced(picture), size), on_white(picture.floats(size))))
+    print(f"SVG: {sum(s >= 28 for s in scores)} of {len(scores)} at 28 dB; median {np.median(scores):.1f}, least {min(scores):.1f}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

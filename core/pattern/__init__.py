@@ -1,0 +1,1 @@
+"""Pattern vectorization (EF-DT)."""

@@ -1,0 +1,47 @@
+"""Which of two overlapping copies is on top, and one order that agrees with all of those."""
+
+import graphlib
+import itertools
+
+import cv2
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.pattern.composite import pixel_costs
+from core.pattern.layout import Box, Instance, Layout, overlap, window
+
+
+def reorder(layout: Layout) -> None:
+    """Sort the instances. Where the evidence runs in a circle, the weakest of it is ignored."""
+    instances = layout.instances
+    own = {instance: _own_costs(layout, instance) for instance in instances}
+    # A pixel that some third copy explains better says nothing of a pair beneath it.
+    best = np.ones(layout.weight.shape, np.float32)
+    for box, costs, solid in own.values():
+        np.minimum(best[window(box)], np.where(solid, costs, 1), out=best[window(box)])
+    evidence = []
+    for (i, first), (j, second) in itertools.combinations(enumerate(instances), 2):
+        if (shared := overlap(own[first][0], own[second][0])) is None:
+            continue
+        (a, solid_a), (b, solid_b) = ([part[window(shared, own[x][0])] for part in own[x][1:]] for x in (first, second))
+        telling = solid_a & solid_b & (np.minimum(a, b) <= best[window(shared)] + 0.05)
+        lead = float((b - a)[telling].sum())
+        if abs(lead) > 0.3:
+            evidence.append((abs(lead), i, j) if lead > 0 else (abs(lead), j, i))
+
+    beneath = np.eye(len(instances), dtype=bool)
+    graph: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter({index: () for index in range(len(instances))})
+    for _, upper, lower in sorted(evidence, reverse=True):
+        if not beneath[lower, upper]:
+            beneath[beneath[:, upper]] |= beneath[lower]
+            graph.add(upper, lower)
+    layout.instances = [instances[index] for index in graph.static_order()]
+
+
+def _own_costs(layout: Layout, instance: Instance) -> tuple[Box, Floats, Bools]:
+    """The copy's box, its error there if nothing hid it, and where it is solid."""
+    box = overlap(instance.pose.box, layout.frame) or (0, 0, 0, 0)
+    pixels = instance.pose.pixels[window(box, instance.pose.box)]
+    target = layout.target[window(box)] * pixels[..., 3:]
+    costs = pixel_costs(np.ascontiguousarray(pixels[..., :3]), target)
+    return box, cv2.blur(costs, (3, 3)) if costs.size else costs, pixels[..., 3] > 0.6

@@ -1,0 +1,46 @@
+"""Finds the light that the picture was taken under, from the copies found so far, and divides it out."""
+
+import cv2
+import numpy as np
+
+from core.arrays import Floats
+from core.pattern.layout import Layout, commonest
+
+_SIDE = 128
+_EVEN = 0.025
+
+
+def relight(layout: Layout) -> None:
+    """Update the layout's target and background colour."""
+    layer = layout.layer(layout.instances, layout.frame)
+    height, width = layer.shape[:2]
+    size = max(1, round(_SIDE * width / max(height, width))), max(1, round(_SIDE * height / max(height, width)))
+    seen, drawn = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (layout.picture, layer))
+    solid, bare = drawn[..., 3] > 0.98, drawn[..., 3] < 0.02
+    light = _fit(seen, drawn[..., :3], solid)
+    # Only copies can show that light is uneven. A shaded background alone is part of the design.
+    if solid.any() and np.abs(light[solid] - 1).mean() > _EVEN:
+        ground = commonest((seen / light)[bare]) if bare.any() else layout.background
+        light = _fit(seen, np.where(bare[..., None], ground, drawn[..., :3]), solid | bare)
+        layout.aim_at(layout.picture / cv2.resize(light, (width, height)))
+    elif not np.array_equal(layout.target, layout.picture):
+        layout.aim_at(layout.picture)
+    if (uncovered := layer[..., 3] < 0.01).mean() > 0.002:
+        layout.background = commonest(layout.target[uncovered])
+
+
+def _fit(seen: Floats, drawn: Floats, usable: Floats) -> Floats:
+    """(H, W, 3): one tint times a smooth brightness, by reweighted least squares."""
+    y, x = np.indices(usable.shape) / _SIDE - 0.5
+    basis = np.stack([np.ones_like(x), x, y, *(0.5 * term for term in (x * x, x * y, y * y)), *(0.3 * x**n * y ** (3 - n) for n in range(4))], -1)
+    terms, have, want = basis[usable], drawn[usable], seen[usable]
+    tint, shape = np.ones(3), np.zeros(basis.shape[-1])
+    for spread in (0.3, 0.15, 0.08, 0.04, 0.03):
+        model = have * tint * (1 + terms @ shape)[:, None]
+        trust = (1 + np.square(model - want).sum(1) / spread**2) ** -2
+        lit = have * tint
+        system = (terms.T * (trust * np.square(lit).sum(1))) @ terms + 0.02 * np.eye(len(shape))
+        shape = np.linalg.solve(system, terms.T @ (trust * (lit * (want - lit)).sum(1)))
+        bright = have * (1 + terms @ shape)[:, None]
+        tint = ((trust @ (bright * want) + 1) / (trust @ (bright * bright) + 1)).clip(0.8, 1.25)
+    return np.asarray((1 + basis @ shape).clip(0.45, 1.4)[..., None] * tint, np.float32)

@@ -1,0 +1,85 @@
+"""Finds where motifs may be, one panel and one size at a time, and merges what the panels found."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.pattern.align import snap, support
+from core.pattern.edges import Edges
+from core.pattern.motif import Motif
+from core.pattern.scan import CELLS, scan
+from core.pattern.template import template_of
+from core.threads import parallel_map
+
+_SIZE_STEP = 1.17
+_PANEL_CELLS = 256
+"""A panel's side, in the scan's cells. It bounds the memory of a scan, and keeps it in the cache."""
+_MOST_STRETCH = 1.9
+
+
+@dataclass(frozen=True)
+class Match:
+    """A pose at which a motif's edges agree with the picture's."""
+
+    motif: Motif
+    matrix: Floats
+    score: float
+
+
+def size_of(matrix: Floats) -> float:
+    """The copy's size in pixels."""
+    return math.sqrt(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]))
+
+
+def agreement(counts: Floats) -> Floats:
+    """The share of a copy's visible edge points that are found, from `support`. A few points prove little."""
+    return np.asarray(counts[..., 0] / (counts[..., 1] + 12))
+
+
+def search(edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float) -> list[Match]:
+    """Matches with the edges that are not `taken`, best first. `slack` allows for unknown light."""
+    height, width = taken.shape
+    x, y = (edges.points - 1.5 * edges.normals).clip(0, (width - 1, height - 1)).astype(np.int32).T
+    free = np.flatnonzero(~taken[y, x])
+    steps = np.geomspace(*sizes, 1 + math.ceil(math.log(sizes[1] / sizes[0], _SIZE_STEP)))
+
+    def at_size(motif: Motif, size: float) -> list[Match]:
+        template = template_of(motif, size)
+        if len(template.points) < 12:
+            return []
+        # A coarse grid needs only some of the edges. Sides come in pairs, so the stride is odd.
+        chosen, found = free[:: 2 * int(size / CELLS / 5) + 1], []
+        cuts = [np.linspace(0, side, 1 + math.ceil(side * CELLS / size / _PANEL_CELLS)) for side in (width, height)]
+        for (left, right), (top, bottom) in itertools.product(*map(itertools.pairwise, cuts)):
+            # Edges are in row order, so a panel's lie together.
+            first, last = np.searchsorted(edges.points[chosen, 1], (top - size, bottom + size))
+            most = 14 + round(min(1.5 * (right - left) * (bottom - top) / size**2, 90))
+            found.append(scan(edges, chosen[first:last], template, size, np.array([left, top, right, bottom]), slack, most))
+        x, y, angle, mirror, _ = np.concatenate(found).T
+        cos, sin, flip, zero = size * np.cos(angle), size * np.sin(angle), 1 - 2 * mirror, 0 * x
+        matrices = np.stack([cos, -sin * flip, x, sin, cos * flip, y, zero, zero, zero + 1], 1).reshape(-1, 3, 3)
+        snap(edges, template, matrices, size, slack)
+        longer, shorter = np.linalg.svd(matrices[:, :2, :2], compute_uv=False).T
+        matrices = matrices[(longer < _MOST_STRETCH * shorter) & (shorter > 0.55 * size) & (longer < 1.7 * size)]
+        scores = agreement(support(edges, template, matrices, taken, slack))
+        return [Match(motif, matrix, score) for matrix, score in zip(matrices, scores, strict=True) if score > 0.16]
+
+    matches = parallel_map(lambda job: at_size(*job), itertools.product(motifs, steps))
+    return _distinct(sorted(itertools.chain(*matches), key=lambda match: -match.score))
+
+
+def _distinct(matches: list[Match]) -> list[Match]:
+    """Neighbouring panels and sizes find the same copy; the best of them stays."""
+    seen: dict[tuple[Motif, int, int], list[Floats]] = {}
+    kept = []
+    for match in matches:
+        x, y = (match.matrix[:2, 2] // 8).astype(int).tolist()
+        near = seen.setdefault((match.motif, x, y), [])
+        if not any(np.abs(match.matrix - other).max() < 0.04 * size_of(other) for other in near):
+            near.append(match.matrix)
+            kept.append(match)
+    return kept

@@ -1,0 +1,1 @@
+"""The motif filter, and the scenes that train and test it."""

@@ -1,0 +1,1 @@
+"""Draws the built-in motifs: `python -m training.pattern.library`."""
