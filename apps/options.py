@@ -31,7 +31,7 @@ class Declared:
 def declared_options(tool: Tool) -> dict[str, Declared]:
     """The tool's options by name, in their declared order."""
     options = {}
-    for name, schema in tool.options.model_json_schema()["properties"].items():
+    for name, schema in tool.options.model_json_schema().get("properties", {}).items():
         own = schema | schema.get("anyOf", [{}])[0]
         facts = own["type"], own["default"], own["description"], tuple(own.get("enum", ()))
         options[name] = Declared(name, *facts, own.get("minimum"), own.get("maximum"))

@@ -87,8 +87,14 @@ def main(
         row("256 px, 1,000 strokes", "Our L1, refined", "Seconds", "Geometrize's L1", "Seconds")
         for name in ("dog.jpg", "city.jpg"):
             small = at_size(data / "photos" / name, 256)
-            runs = timed(partial(painted, small, strokes=1000, refine=True)), timed(partial(geometrized, small, geometrize))
-            row(name, *(x for image, time in runs for x in (float(np.abs(image - on_white(small.floats())).mean()), time)))
+            runs = (
+                timed(partial(painted, small, strokes=1000, refine=True)),
+                timed(partial(geometrized, small, geometrize)),
+            )
+            row(
+                name,
+                *(x for image, time in runs for x in (float(np.abs(image - on_white(small.floats())).mean()), time)),
+            )
 
 
 if __name__ == "__main__":

@@ -14,16 +14,16 @@ from core.pattern.motif import Motif
 from core.pattern.template import about_centre, centre_of
 from training.pattern.sampler import Ornament
 
-_SAME = 0.004
-"""Mean difference under which a turn of a motif is a symmetry of it, well below one misplaced highlight."""
+_SAME = 0.12
+"""A turn is a symmetry if it changes no spot of the lightly blurred motif by this much. A misplaced highlight does."""
 
 
 @cache
 def _is_symmetry(motif: Motif, degrees: float, mirror: bool) -> bool:
-    texture = cv2.GaussianBlur(motif.texture(181), (0, 0), 1.5)
+    texture = cv2.GaussianBlur(motif.texture(181), (0, 0), 2)
     to_unit = motif.from_texels(texture)
     turn = np.linalg.inv(to_unit) @ about_centre(motif, math.radians(degrees), mirror) @ to_unit
-    return bool(np.abs(cv2.warpAffine(texture, turn[:2], texture.shape[1::-1]) - texture).mean() < _SAME)
+    return bool(np.abs(cv2.warpAffine(texture, turn[:2], texture.shape[1::-1]) - texture).max() < _SAME)
 
 
 def is_right(found: Pose, true: Pose) -> bool:
@@ -45,7 +45,9 @@ def score(ornament: Ornament, found: Sequence[Pose]) -> Floats:
     truth = [Pose(motif, matrix) for motif, matrix in zip(ornament.motifs, ornament.matrices, strict=True)]
     depths = {}
     for number, true in enumerate(truth):
-        near = (d for d, pose in enumerate(found) if np.abs(pose.matrix[:2, 2] - true.matrix[:2, 2]).max() < true.size / 2)
+        near = (
+            d for d, pose in enumerate(found) if np.abs(pose.matrix[:2, 2] - true.matrix[:2, 2]).max() < true.size / 2
+        )
         if (depth := next((depth for depth in near if is_right(found[depth], true)), None)) is not None:
             depths[number] = depth
     # The top two copies at each pixel are the only pair whose order it shows.
@@ -56,7 +58,9 @@ def score(ornament: Ornament, found: Sequence[Pose]) -> Floats:
         second[upper:lower, left:right][covers] = top[upper:lower, left:right][covers]
         top[upper:lower, left:right][covers] = number
     canvas = np.s_[1000:-1000, 1000:-1000]
-    codes, areas = np.unique((top[canvas].astype(int) * len(truth) + second[canvas])[second[canvas] >= 0], return_counts=True)
+    codes, areas = np.unique(
+        (top[canvas].astype(int) * len(truth) + second[canvas])[second[canvas] >= 0], return_counts=True
+    )
     pairs = [pair for code in codes[areas >= 20] if set(pair := divmod(int(code), len(truth))) <= set(depths)]
     ordered = sum(itertools.starmap(lambda above, below: depths[above] > depths[below], pairs))
     return np.array([len(truth), len(depths), len(found) - len(depths), len(pairs), ordered], float)

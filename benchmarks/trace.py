@@ -46,12 +46,23 @@ def main(data: Data) -> None:
     row("Set", "Mean gain, dB", "Least gain", "Mean share of bytes", "Largest share", "Mean s", "Slowest", "vtracer, s")
     for name, files in sets.items():
         gain, share, ours, theirs = np.array([compare(at_size(file)) for file in files]).T
-        row(f"{len(files)} {name}", gain.mean(), gain.min(), share.mean(), share.max(), ours.mean(), ours.max(), theirs.mean())
+        row(
+            f"{len(files)} {name}",
+            gain.mean(),
+            gain.min(),
+            share.mean(),
+            share.max(),
+            ours.mean(),
+            ours.max(),
+            theirs.mean(),
+        )
     scores = []
     for picture in map(read_picture, clipart):
         size = fitted(*picture.size, 512)
         scores.append(psnr(drawn(traced(picture), size), on_white(picture.floats(size))))
-    print(f"SVG: {sum(s >= 28 for s in scores)} of {len(scores)} at 28 dB; median {np.median(scores):.1f}, least {min(scores):.1f}")
+    print(
+        f"SVG: {sum(s >= 28 for s in scores)} of {len(scores)} at 28 dB; median {np.median(scores):.1f}, least {min(scores):.1f}"
+    )
 
 
 if __name__ == "__main__":

@@ -2,5 +2,6 @@
 
 from core.edit.spec import EDIT, TRACE
 from core.paint.spec import PAINT
+from core.pattern.spec import PATTERN
 
-TOOLS = (TRACE, EDIT, PAINT)
+TOOLS = (TRACE, EDIT, PATTERN, PAINT)

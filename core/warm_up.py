@@ -12,8 +12,10 @@ from core.tool import Result
 
 def warm_up() -> None:
     """Takes about a minute after an install, and a second or two from then on."""
-    y, x = np.indices((96, 96)) % 32 - 16
-    dots = np.where((x**2 + 2 * y**2 < 120)[..., None], (200, 40, 60), (250, 240, 220)).astype(np.uint8)
+    # Three like shapes on no lattice, so that the search for motifs runs too.
+    y, x = np.indices((128, 128))
+    inside = np.any([(x - a) ** 2 + 2 * (y - b) ** 2 < 400 for a, b in ((30, 25), (95, 50), (45, 100))], axis=0)
+    dots = np.where(inside[..., None], (200, 40, 60), (250, 240, 220)).astype(np.uint8)
     with tempfile.TemporaryDirectory() as folder:
         Image.fromarray(dots).save(picture := Path(folder, "dots.png"))
         for tool in TOOLS:

@@ -12,6 +12,7 @@ from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT, drawn
 
 from core.catalog import TOOLS
+from core.pattern.motif import LIBRARY
 
 HORSE = handle_file(EXAMPLES / "horse.png")
 DOCUMENTED = re.findall(r"```(python|bash)\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
@@ -49,6 +50,13 @@ def test_paint_streams_every_scale_and_takes_a_brush_picture(client):
     *previews, last = list(client.submit(HORSE, strokes=200, brush=HORSE, formats=["json"], api_name="/paint"))
     assert len(previews) >= 9
     assert json.loads(files_of(last)[".json"].read_text())["brush"] == "horse.png"
+
+
+def test_pattern_takes_a_list_of_motifs(client):
+    motifs = [handle_file(LIBRARY / f"{name}.svg") for name in ("lotus-rose", "knot-endless-gold", "flame-azurite")]
+    reply = client.predict(handle_file(EXAMPLES / "scatter.png"), motifs=motifs, formats=["json"], api_name="/pattern")
+    ids = {motif["id"] for motif in json.loads(files_of(reply)[".json"].read_text())["motifs"]}
+    assert ids == {"lotus-rose", "knot-endless-gold", "found-1", "found-2"}
 
 
 def test_bad_input_is_explained_and_the_server_carries_on(client, tmp_path):

@@ -91,6 +91,20 @@ def test_a_paint_example_runs_in_one_click(page):
     assert (name, painting["brush"], len(painting["strokes"])) == ("coffee-paint.json", "watercolour", 1500)
 
 
+def test_a_pattern_is_solved_and_one_motif_is_swapped_everywhere(page):
+    page.get_by_role("tab", name="Pattern").click()
+    page.locator(".limner-examples:visible").get_by_text("Medallion").click()
+    expect(page.get_by_text("37 copies of 5 motifs")).to_be_visible()
+    page.locator(".limner-motifs").get_by_text("lotus-petal-rose").click()
+    expect(page.get_by_label("Motif to change")).to_have_value("lotus-petal-rose")
+    page.get_by_label("New motif").click()
+    page.get_by_role("option", name="jewel-azurite", exact=True).click()
+    button(page, "Swap").click()
+    expect(page.locator(".limner-motifs").get_by_text("jewel-azurite")).to_be_visible()
+    svg = download(page, "SVG")[1]
+    assert (svg.count(b'href="#jewel-azurite"'), svg.count(b"lotus-petal")) == (8, 0)
+
+
 def test_errors_show_as_text_and_keep_what_was_entered(page, tmp_path):
     page.get_by_label("Turn it into").fill("an owl")
     button(page, "Edit").click()

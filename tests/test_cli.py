@@ -66,6 +66,8 @@ def test_paint_takes_a_brush_by_name_or_by_picture(folder):
         ("edit horse.png --prompt owl --mask notes.png -o a.svg", "notes.png"),
         ("paint horse.png --brush crayon -o a.png", "oil, watercolour"),
         ("paint horse.png --strokes 0 -o a.png", "strokes"),
+        ("pattern horse.png --motifs . -o a.svg", "notes.png"),
+        ("pattern horse.png --motifs nowhere -o a.svg", "nowhere: no such folder"),
         ("serve --auth me", "USER:PASSWORD"),
     ],
 )
@@ -91,6 +93,7 @@ def test_no_network_on_first_use_is_explained(folder):
     [
         ("--help", "numpy"),
         ("trace horse.png -o a.svg", "torch"),
+        ("pattern horse.png -o a.svg", "torch"),
         ("paint horse.png --refine --strokes 50 -o a.png", "torch"),
     ],
 )

@@ -2,14 +2,14 @@
 
 import gradio as gr
 
-from apps.web import edit_tab, paint_tab
+from apps.web import edit_tab, paint_tab, pattern_tab
 from apps.web.api import add_endpoint
 from apps.web.picker import STATIC
 from core.catalog import TOOLS
 from core.errors import LimnerError
 from core.media import limits
 
-_TABS = {"Vector edit": edit_tab.build, "Paint": paint_tab.build}
+_TABS = {"Vector edit": edit_tab.build, "Pattern": pattern_tab.build, "Paint": paint_tab.build}
 _QUEUE_LENGTH = 40
 _CACHE_SWEEP_SECONDS, _CACHE_AGE_SECONDS = 300, 3 * 3600
 

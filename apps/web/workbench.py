@@ -29,6 +29,14 @@ _FORMAT_LABELS = {"webp": "Time-lapse"}
 _EMPTY = '<div class="limner-empty">Your result will appear here.</div>'
 
 
+@dataclass(frozen=True)
+class Shown:
+    """The result on a visitor's page, and the file that it came from."""
+
+    result: Result
+    image: Path
+
+
 @dataclass
 class _Job:
     """One visitor's job. Stop sets the flag and the job ends itself, so no late preview can follow its result."""
@@ -60,7 +68,7 @@ class Workbench:
 
     def __init__(self, tool: Tool) -> None:
         self._job = gr.State(_Job())
-        self.result = gr.State(None)
+        self.shown = gr.State(None)
         self._status = gr.HTML(_EMPTY, elem_classes="limner-status")
         shown: dict[str, Any] = {"visible": "hidden", "show_label": False, "interactive": False}
         self._live = gr.Image(buttons=[], elem_classes="limner-live", **shown)
@@ -75,12 +83,12 @@ class Workbench:
                 )
                 for name in tool.formats
             }
-        self.outputs = [self._status, self._live, self._compare, self._stop, self.result, *self._downloads.values()]
+        self.outputs = [self._status, self._live, self._compare, self._stop, self.shown, *self._downloads.values()]
         self._stop.click(_Job.stop, self._job, concurrency_limit=None, **PRIVATE)
 
     def connect(
         self, tool: Tool, triggers: Sequence[Any], form: Sequence[Component], read: Callable[[Form, Outbox], Request]
-    ) -> None:
+    ) -> list[Any]:
         """Run a tool on `triggers`. `read` turns the form into a request, and may put files in the box for it."""
 
         def run(values: Form) -> Iterator[Updates]:
@@ -95,8 +103,7 @@ class Workbench:
 
         # Gradio's own indicator tells a waiting visitor their place in the queue.
         waiting = PRIVATE | {"show_progress": "minimal", "show_progress_on": self._status}
-        for on in triggers:
-            on(run, {*form, self._job}, self.outputs, **queue_of(tool), **waiting)
+        return [on(run, {*form, self._job}, self.outputs, **queue_of(tool), **waiting) for on in triggers]
 
     def cleared(self) -> Updates:
         """Take an error off the page. An earlier result stays until the next one replaces it."""
@@ -107,7 +114,7 @@ class Workbench:
         message = f'<div class="limner-error" role="alert">{html.escape(str(error))}</div>'
         return {self._status: message, self._stop: gr.update(visible="hidden")}
 
-    def present(self, tool: Tool, result: Result, image: Path, note: str) -> Iterator[Updates]:
+    def present(self, tool: Tool, result: Result, image: Path, note: str = "") -> Iterator[Updates]:
         """Show a result at once, then offer each download as it is encoded."""
         after = result.view()
         before = read_picture(image).pixels((after.shape[1], after.shape[0]))
@@ -118,7 +125,7 @@ class Workbench:
                 self._compare: gr.update(
                     value=(box.picture(before, "before"), box.picture(after, "after")), visible=True
                 ),
-                self.result: result,
+                self.shown: Shown(result, image),
             }
             for name, path in box.files(result, list(filter(writable, result.encoders))):
                 yield {self._downloads[name]: gr.update(value=path, visible=True)}

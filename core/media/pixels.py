@@ -3,8 +3,10 @@
 import math
 
 import numpy as np
+from tinycss2.color4 import parse_color
 
 from core.arrays import Floats, Pixels
+from core.errors import LimnerError
 
 
 def premultiplied(pixels: Pixels) -> Floats:
@@ -33,6 +35,14 @@ def to_bytes(image: Floats) -> Pixels:
 def hex_colour(colour: Floats) -> str:
     """`#rrggbb` for the first three channels."""
     return "#" + to_bytes(colour[:3]).tobytes().hex()
+
+
+def css_colour(text: str) -> Floats:
+    """RGBA from 0 to 1, from any of CSS's sRGB notations."""
+    colour = parse_color(text or "")
+    if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
+        raise LimnerError(f"{(text or '')[:40]!r} is not a colour; write it as #rrggbb")
+    return np.clip([*colour.to("srgb").coordinates, colour.alpha], 0, 1)
 
 
 def psnr(first: Floats, second: Floats) -> float:

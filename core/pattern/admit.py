@@ -1,6 +1,5 @@
 """Peels the picture: takes the matches that agree best, and then those that agree once the first are discounted."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,8 +8,8 @@ import numpy as np
 from core.arrays import Bools, Floats
 from core.pattern.align import support
 from core.pattern.composite import Context
-from core.pattern.layout import Instance, Layout, Pose, rightly_covered, window
-from core.pattern.motif import Motif
+from core.pattern.layout import Box, Instance, Layout, Pose, rightly_covered, window
+from core.pattern.motif import Motif, level
 from core.pattern.search import Match, agreement, size_of
 from core.pattern.solver import LEAST_GAIN
 from core.pattern.template import template_of
@@ -22,7 +21,7 @@ def admit(layout: Layout, matches: Sequence[Match], taken: Bools, slack: float, 
     """Add matches beneath what is `taken`, and mark what they explain. Returns how many were added."""
     groups: defaultdict[tuple[Motif, float], list[Match]] = defaultdict(list)
     for match in matches:
-        groups[match.motif, 2 ** (round(2 * math.log2(size_of(match.matrix))) / 2)].append(match)
+        groups[match.motif, level(size_of(match.matrix))].append(match)
     canvas, tried, added = layout.image(), set(), 0
 
     def scores(motif: Motif, size: float, some: Sequence[Match]) -> list[float]:
@@ -30,24 +29,37 @@ def admit(layout: Layout, matches: Sequence[Match], taken: Bools, slack: float, 
         return list(agreement(support(layout.edges, template_of(motif, size), matrices, taken, slack)))
 
     for bar in (bar for bar in _BARS if bar >= lowest_bar):
-        ranked = [(s, key, m) for key, some in groups.items() for s, m in zip(scores(*key, some), some, strict=True) if s >= bar]
+        ranked = [
+            (s, key, m)
+            for key, some in groups.items()
+            for s, m in zip(scores(*key, some), some, strict=True)
+            if s >= bar
+        ]
         for _, key, match in sorted(ranked, key=lambda entry: -entry[0]):
             pose = Pose(match.motif, match.matrix)
             if id(match) in tried or scores(*key, [match])[0] < bar or (box := layout.box_around(pose, 0.03)) is None:
                 continue
             tried.add(id(match))
             where = window(box)
-            clear, below = 1 - taken[where].astype(np.float32), canvas[where].copy()
-            context = Context(box[0], box[1], below - layout.target[where], below, clear, layout.weight[where].copy())
+            context = beneath_taken(layout, box, canvas, taken)
             instance = Instance(pose.improved(context, (1, 2)))
             instance.fit = fit = instance.pose.fit(context)
             if fit.gain > LEAST_GAIN + (0.1 if slack < 0.1 else -0.05) * fit.area:
                 layout.instances.insert(0, instance)
-                shown = layout.layer([instance], box) * clear[..., None]
-                canvas[where] = shown[..., :3] + (1 - shown[..., 3:]) * below
-                taken[where] |= rightly_covered(shown[..., 3], canvas[where], layout.target[where] / _gain(layout, shown, where, slack))
+                shown = layout.layer([instance], box) * context.clear[..., None]
+                canvas[where] = shown[..., :3] + (1 - shown[..., 3:]) * context.below
+                taken[where] |= rightly_covered(
+                    shown[..., 3], canvas[where], layout.target[where] / _gain(layout, shown, where, slack)
+                )
                 added += 1
     return added
+
+
+def beneath_taken(layout: Layout, box: Box, canvas: Floats, taken: Bools) -> Context:
+    """The context of a new copy, whose depth is unknown: under what is right already, and over the rest."""
+    where = window(box)
+    clear, below = 1 - taken[where].astype(np.float32), canvas[where].copy()
+    return Context(box[0], box[1], below - layout.target[where], below, clear, layout.weight[where].copy())
 
 
 def _gain(layout: Layout, shown: Floats, where: tuple[slice, slice], slack: float) -> float:

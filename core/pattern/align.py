@@ -15,7 +15,12 @@ _ON_EDGE = 0.9
 @inline
 def _placed(template: Template, index: int, matrix: Floats) -> tuple[float, float, float, float]:
     """A template point and its unit normal, in the picture."""
-    u, v, a, b = template.points[index, 0], template.points[index, 1], template.normals[index, 0], template.normals[index, 1]
+    u, v, a, b = (
+        template.points[index, 0],
+        template.points[index, 1],
+        template.normals[index, 0],
+        template.normals[index, 1],
+    )
     nx, ny = matrix[1, 1] * a - matrix[1, 0] * b, matrix[0, 0] * b - matrix[0, 1] * a
     scale = np.sign(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]) / np.sqrt(nx * nx + ny * ny + 1e-12)
     x, y = matrix[0, 0] * u + matrix[0, 1] * v + matrix[0, 2], matrix[1, 0] * u + matrix[1, 1] * v + matrix[1, 2]
@@ -64,13 +69,21 @@ def snap(edges: Edges, template: Template, matrices: Floats, size: float, slack:
     system, values, terms = np.empty((6, 6)), np.empty(6), np.empty(6)
     for matrix in matrices:
         for number, share in enumerate(_REACHES):
-            reach, count = max(2, round(share * size)), len(template.points) // (1 if number > 1 else 2)
-            system[:], values[:], matched = 0, 0, 0
+            reach, matched = max(2, round(share * size)), 0
+            count = len(template.points) // (1 if number > 1 else 2)
+            system[:] = 0
+            values[:] = 0
             for index in range(count):
                 place = _placed(template, index, matrix)
-                if (edge := _nearest(edges, template, index, place, reach, slack)) < 0:
+                edge = _nearest(edges, template, index, place, reach, slack)
+                if edge < 0:
                     continue
-                u, v, nx, ny = template.points[index, 0], template.points[index, 1], edges.normals[edge, 0], edges.normals[edge, 1]
+                u, v, nx, ny = (
+                    template.points[index, 0],
+                    template.points[index, 1],
+                    edges.normals[edge, 0],
+                    edges.normals[edge, 1],
+                )
                 miss = (edges.points[edge, 0] - place[0]) * nx + (edges.points[edge, 1] - place[1]) * ny
                 weight = 1 / (1 + (miss / (0.35 * reach)) ** 2)
                 # Shift, then zoom and turn, then the two ways to stretch.
@@ -103,6 +116,7 @@ def support(edges: Edges, template: Template, matrices: Floats, taken: Bools, sl
             if not (1 <= column < taken.shape[1] - 1 and 1 <= row < taken.shape[0] - 1) or taken[int(row), int(column)]:
                 continue
             counts[number, 1] += 1
-            if (edge := _nearest(edges, template, index, place, 1, slack)) >= 0:
+            edge = _nearest(edges, template, index, place, 1, slack)
+            if edge >= 0:
                 counts[number, 0] += abs((edges.points[edge, 0] - x) * nx + (edges.points[edge, 1] - y) * ny) < _ON_EDGE
     return counts

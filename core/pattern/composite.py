@@ -87,13 +87,16 @@ def lay(image: Floats, pixels: Floats, left: int, top: int) -> None:
     for y in range(max(0, top), min(image.shape[0], top + pixels.shape[0])):
         for x in range(max(0, left), min(image.shape[1], left + pixels.shape[1])):
             row, column = np.uint64(y - top), np.uint64(x - left)
-            if (alpha := pixels[row, column, 3]) > 0:
+            alpha = pixels[row, column, 3]
+            if alpha > 0:
                 for channel in range(4):
                     image[y, x, channel] += pixels[row, column, channel] - alpha * image[y, x, channel]
 
 
 @kernel
-def descend(texture: Floats, to_texels: Floats, context: Context, stride: int, step: float) -> tuple[float, float, float]:
+def descend(
+    texture: Floats, to_texels: Floats, context: Context, stride: int, step: float
+) -> tuple[float, float, float]:
     """How much the copy lowers the loss, its mean error where it shows, and that area, from every `stride`-th pixel.
 
     With a `step`, also moves `to_texels` that share of a Gauss-Newton step down the weighted L1 loss.
@@ -112,7 +115,10 @@ def descend(texture: Floats, to_texels: Floats, context: Context, stride: int, s
                 continue
             r, g, b = _texel(texture, s, t, 0), _texel(texture, s, t, 1), _texel(texture, s, t, 2)
             under_r, under_g, under_b = below[y, x, 0], below[y, x, 1], below[y, x, 2]
-            red, green = gap[y, x, 0] + clear * (r[0] - alpha * under_r), gap[y, x, 1] + clear * (g[0] - alpha * under_g)
+            red, green = (
+                gap[y, x, 0] + clear * (r[0] - alpha * under_r),
+                gap[y, x, 1] + clear * (g[0] - alpha * under_g),
+            )
             blue = gap[y, x, 2] + clear * (b[0] - alpha * under_b)
             cost, weight = _cost(red, green, blue), context.weight[y, x]
             gain += weight * (_cost(gap[y, x, 0], gap[y, x, 1], gap[y, x, 2]) - cost)
@@ -150,5 +156,7 @@ def descend(texture: Floats, to_texels: Floats, context: Context, stride: int, s
         for row in range(2):
             across, down = values[3 * row] / width, values[3 * row + 1] / height
             to_texels[row, 0], to_texels[row, 1] = to_texels[row, 0] + across, to_texels[row, 1] + down
-            to_texels[row, 2] += values[3 * row + 2] - across * (context.left + width / 2) - down * (context.top + height / 2)
+            to_texels[row, 2] += (
+                values[3 * row + 2] - across * (context.left + width / 2) - down * (context.top + height / 2)
+            )
     return gain * stride**2, error / max(area, 1e-6), area * stride**2

@@ -30,7 +30,7 @@ def reorder(layout: Layout) -> None:
             evidence.append((abs(lead), i, j) if lead > 0 else (abs(lead), j, i))
 
     beneath = np.eye(len(instances), dtype=bool)
-    graph: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter({index: () for index in range(len(instances))})
+    graph: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter(dict.fromkeys(range(len(instances)), ()))
     for _, upper, lower in sorted(evidence, reverse=True):
         if not beneath[lower, upper]:
             beneath[beneath[:, upper]] |= beneath[lower]

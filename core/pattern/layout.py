@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from core.arrays import Bools, Floats
 from core.pattern.composite import Context, descend, lay, pixel_costs, sprite
 from core.pattern.edges import find_edges
-from core.pattern.motif import Motif
+from core.pattern.motif import Motif, remembered
 from core.pattern.search import size_of
 
 Box = tuple[int, int, int, int]
@@ -40,11 +40,19 @@ class Pose:
         """In pixels."""
         return size_of(self.matrix)
 
+    @property
+    def centre(self) -> Floats:
+        """Where the middle of its motif's box lies."""
+        return self.matrix[:2, 2]
+
     @cached_property
     def box(self) -> Box:
         """All that it covers, on the picture or off it."""
         corners = _hull(self.motif) @ self.matrix[:2].T
-        (left, top), (right, bottom) = (corners.min(0) - 2).astype(int).tolist(), (corners.max(0) + 3).astype(int).tolist()
+        (left, top), (right, bottom) = (
+            (corners.min(0) - 2).astype(int).tolist(),
+            (corners.max(0) + 3).astype(int).tolist(),
+        )
         return left, top, right, bottom
 
     @cached_property
@@ -70,11 +78,11 @@ class Pose:
 
     def _sampling(self, detail: float) -> tuple[Floats, Floats]:
         # At two texels a pixel, bilinear sampling blurs about as much as anti-aliasing does.
-        texture = self.motif.texture(detail * self.size)
+        texture = self.motif.texture(self.size, detail)
         return texture, np.linalg.inv(self.matrix @ self.motif.from_texels(texture))
 
 
-@lru_cache(500)
+@remembered
 def _hull(motif: Motif) -> Floats:
     texture = motif.texture(64)
     covered = cv2.findNonZero(cv2.dilate((texture[..., 3] > 0.01).view(np.uint8), None))
@@ -124,11 +132,16 @@ class Layout:
 
     def layer(self, instances: Iterable[Instance], box: Box) -> Floats:
         """Some instances in a box, as premultiplied RGBA."""
+        return self.layer_of((instance.pose for instance in instances), box)
+
+    @staticmethod
+    def layer_of(poses: Iterable[Pose], box: Box) -> Floats:
+        """Some poses in a box, as premultiplied RGBA."""
         image = np.zeros((box[3] - box[1], box[2] - box[0], 4), np.float32)
-        for instance in instances:
-            own = instance.pose.box
+        for pose in poses:
+            own = pose.box
             if own[0] < box[2] and box[0] < own[2] and own[1] < box[3] and box[1] < own[3]:
-                lay(image, instance.pose.pixels, own[0] - box[0], own[1] - box[1])
+                lay(image, pose.pixels, own[0] - box[0], own[1] - box[1])
         return image
 
     def flattened(self, layer: Floats) -> Floats:
@@ -146,14 +159,21 @@ class Layout:
 
     def context(self, depth: int, box: Box) -> Context:
         """What the instance at that depth is drawn between."""
-        below, above = self.flattened(self.layer(self.instances[:depth], box)), self.layer(self.instances[depth + 1 :], box)
+        below, above = (
+            self.flattened(self.layer(self.instances[:depth], box)),
+            self.layer(self.instances[depth + 1 :], box),
+        )
         clear = 1 - above[..., 3]
         gap = above[..., :3] + clear[..., None] * below - self.target[window(box)]
         return Context(box[0], box[1], gap, below, clear, self.weight[window(box)].copy())
 
-    def explained(self, instances: Iterable[Instance] | None = None) -> Bools:
+    def figure(self) -> Bools:
+        """Where the target is not the background."""
+        return np.asarray(pixel_costs(self.flattened(self.layer([], self.frame)), self.target) > 0.35)
+
+    def explained(self) -> Bools:
         """Where the instances show and are right."""
-        layer = self.layer(self.instances if instances is None else instances, self.frame)
+        layer = self.layer(self.instances, self.frame)
         return rightly_covered(layer[..., 3], self.flattened(layer), self.target)
 
 

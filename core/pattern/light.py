@@ -1,10 +1,14 @@
-"""Finds the light that the picture was taken under, from the copies found so far, and divides it out."""
+"""How the picture was taken, judged from the copies found so far: its light, and its blur."""
+
+import math
 
 import cv2
 import numpy as np
 
 from core.arrays import Floats
-from core.pattern.layout import Layout, commonest
+from core.pattern.composite import pixel_costs
+from core.pattern.layout import Layout, commonest, window
+from core.pattern.motif import softened
 
 _SIDE = 128
 _EVEN = 0.025
@@ -29,10 +33,35 @@ def relight(layout: Layout) -> None:
         layout.background = commonest(layout.target[uncovered])
 
 
+def estimate_blur(layout: Layout) -> tuple[float, float]:
+    """The blur of lightness and of colour, in pixels, under which sharp copies look most like the picture's."""
+    shown = sorted(layout.instances, key=lambda instance: instance.fit.error)[:8]
+    boxes = [box for instance in shown if (box := layout.box_around(instance.pose, 0))]
+    pairs = [
+        (layout.flattened(layout.layer(layout.instances, box)), layout.target[window(box)].copy()) for box in boxes
+    ]
+
+    def error(blur: tuple[float, float]) -> float:
+        return sum(float(pixel_costs(softened(drawn, *blur), seen).sum()) for drawn, seen in pairs)
+
+    return min(
+        ((light, math.hypot(light, more)) for light in (0, 0.45, 0.6, 0.8, 1.1, 1.5) for more in (0, 0.9)), key=error
+    )
+
+
 def _fit(seen: Floats, drawn: Floats, usable: Floats) -> Floats:
     """(H, W, 3): one tint times a smooth brightness, by reweighted least squares."""
     y, x = np.indices(usable.shape) / _SIDE - 0.5
-    basis = np.stack([np.ones_like(x), x, y, *(0.5 * term for term in (x * x, x * y, y * y)), *(0.3 * x**n * y ** (3 - n) for n in range(4))], -1)
+    basis = np.stack(
+        [
+            np.ones_like(x),
+            x,
+            y,
+            *(0.5 * term for term in (x * x, x * y, y * y)),
+            *(0.3 * x**n * y ** (3 - n) for n in range(4)),
+        ],
+        -1,
+    )
     terms, have, want = basis[usable], drawn[usable], seen[usable]
     tint, shape = np.ones(3), np.zeros(basis.shape[-1])
     for spread in (0.3, 0.15, 0.08, 0.04, 0.03):

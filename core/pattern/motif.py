@@ -2,11 +2,13 @@
 
 import copy
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, wraps
 from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+import cv2
 import numpy as np
 
 from core.arrays import Floats
@@ -17,7 +19,11 @@ from core.media.svg_document import SvgDocument
 from core.media.svg_values import numbers
 
 LIBRARY = Path(__file__).parent / "motifs"
+BORDER = 5
 _LARGEST_TEXTURE = 1024
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,30 +36,71 @@ class Motif:
     """Left, top, width and height in the motif's own coordinates: its viewBox, or its pixels."""
     found: bool = False
     """It was cut from the ornament itself, and not given."""
-    _textures: dict[int, Floats] = field(default_factory=dict, repr=False)
+    blur: tuple[float, float] = (0, 0)
+    """How soft its copies are in the picture, in pixels: in lightness and in colour."""
+    memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    """What has been worked out about it. It goes when the motif does."""
 
     @cached_property
     def extent(self) -> Floats:
         """Width and height in unit coordinates."""
         return np.array(self.box[2:]) / max(self.box[2:])
 
-    def texture(self, side: float) -> Floats:
-        """Premultiplied RGBA with about that longer side, and a clear border of two texels."""
-        side = round(2 ** (round(2 * math.log2(min(max(side, 8), _LARGEST_TEXTURE))) / 2))
-        if side not in self._textures:
-            self._textures[side] = np.pad(self.picture.floats(fitted(*self.box[2:], side)), ((2, 2), (2, 2), (0, 0)))
-        return self._textures[side]
+    def afresh(self) -> "Motif":
+        """A copy that remembers nothing, so that a job's textures go when the job does."""
+        return replace(self, memory={})
+
+    def texture(self, size: float, detail: float = 1) -> Floats:
+        """Premultiplied RGBA in a clear border, for a copy of `size` pixels, with about `detail` texels a pixel."""
+        return _texture(self, level(min(size * detail, _LARGEST_TEXTURE)), *(detail * blur for blur in self.blur))
 
     def from_texels(self, texture: Floats) -> Floats:
         """(3, 3) from the column and row numbers of one of its textures to unit coordinates."""
-        step = self.extent / (np.array(texture.shape[1::-1]) - 4)
-        return affine(np.diag(step), -1.5 * step - self.extent / 2)
+        return _from_texels(self, *texture.shape[:2])
 
     @property
     def from_own(self) -> Floats:
         """(3, 3) from its own coordinates to unit coordinates."""
         origin, size = np.reshape(self.box, (2, 2))
         return affine(np.eye(2), -origin - size / 2) / [[size.max()], [size.max()], [1]]
+
+
+def remembered(work: Callable[Concatenate[Motif, P], R]) -> Callable[Concatenate[Motif, P], R]:
+    """Keep a function's results in its motif's memory."""
+
+    @wraps(work)
+    def recall(motif: Motif, /, *arguments: P.args, **named: P.kwargs) -> R:
+        if (key := (work, arguments, *named.items())) not in motif.memory:
+            motif.memory[key] = work(motif, *arguments, **named)
+        return cast("R", motif.memory[key])
+
+    return recall
+
+
+def level(size: float) -> int:
+    """The nearest of the few sizes at which a motif is drawn."""
+    return round(float(2 ** (round(2 * math.log2(max(size, 8))) / 2)))
+
+
+def softened(image: Floats, light: float, colour: float) -> Floats:
+    """RGB or RGBA, blurred as a lens and JPEG blur it: its colour more than its lightness."""
+    soft, softer = (cv2.GaussianBlur(image, (0, 0), radius) if radius else image.copy() for radius in (light, colour))
+    softer[..., :3] += ((soft - softer)[..., :3] @ np.float32([0.3, 0.59, 0.11]))[..., None]
+    softer[..., 3:] = soft[..., 3:]
+    return np.asarray(softer)
+
+
+@remembered
+def _texture(motif: Motif, side: int, light: float, colour: float) -> Floats:
+    if light or colour:
+        return softened(_texture(motif, side, 0, 0), light, colour)
+    return np.pad(motif.picture.floats(fitted(*motif.box[2:], side)), ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))
+
+
+@remembered
+def _from_texels(motif: Motif, rows: int, columns: int) -> Floats:
+    step = motif.extent / (columns - 2 * BORDER, rows - 2 * BORDER)
+    return affine(np.diag(step), (0.5 - BORDER) * step - motif.extent / 2)
 
 
 def affine(linear: Floats, shift: Floats | Sequence[float] = (0, 0)) -> Floats:

@@ -41,7 +41,10 @@ def scan(edges: Edges, chosen: Ints, template: Template, size: float, panel: Flo
         best, angles = _correlate(maps, offsets, first, last)
         peaks = _peaks(best, first, last, columns, int(0.9 * used))
         for place in peaks[np.argsort(-best[peaks].astype(np.int32), kind="mergesort")[:most]]:
-            found[count, 0], found[count, 1] = left + (place % columns + 0.5) * cell, top + (place // columns + 0.5) * cell
+            found[count, 0], found[count, 1] = (
+                left + (place % columns + 0.5) * cell,
+                top + (place // columns + 0.5) * cell,
+            )
             found[count, 2], found[count, 3] = 2 * math.pi * angles[place] / _ANGLES, mirror
             found[count, 4] = best[place] / (4 * used)
             count += 1
@@ -50,7 +53,15 @@ def scan(edges: Edges, chosen: Ints, template: Template, size: float, panel: Flo
 
 @inline
 def _respond(
-    edges: Edges, chosen: Ints, palette: Floats, cell: float, left: float, top: float, rows: int, columns: int, slack: float
+    edges: Edges,
+    chosen: Ints,
+    palette: Floats,
+    cell: float,
+    left: float,
+    top: float,
+    rows: int,
+    columns: int,
+    slack: float,
 ) -> Ints:
     """For each colour and direction, how near each cell is to such an edge: 4 on it, down to 2 a corner away."""
     maps = np.zeros(len(palette) * _DIRECTIONS * rows * columns, np.uint8)

@@ -40,7 +40,9 @@ def agreement(counts: Floats) -> Floats:
     return np.asarray(counts[..., 0] / (counts[..., 1] + 12))
 
 
-def search(edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float) -> list[Match]:
+def search(
+    edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float
+) -> list[Match]:
     """Matches with the edges that are not `taken`, best first. `slack` allows for unknown light."""
     height, width = taken.shape
     x, y = (edges.points - 1.5 * edges.normals).clip(0, (width - 1, height - 1)).astype(np.int32).T
@@ -58,7 +60,9 @@ def search(edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[flo
             # Edges are in row order, so a panel's lie together.
             first, last = np.searchsorted(edges.points[chosen, 1], (top - size, bottom + size))
             most = 14 + round(min(1.5 * (right - left) * (bottom - top) / size**2, 90))
-            found.append(scan(edges, chosen[first:last], template, size, np.array([left, top, right, bottom]), slack, most))
+            found.append(
+                scan(edges, chosen[first:last], template, size, np.array([left, top, right, bottom]), slack, most)
+            )
         x, y, angle, mirror, _ = np.concatenate(found).T
         cos, sin, flip, zero = size * np.cos(angle), size * np.sin(angle), 1 - 2 * mirror, 0 * x
         matrices = np.stack([cos, -sin * flip, x, sin, cos * flip, y, zero, zero, zero + 1], 1).reshape(-1, 3, 3)

@@ -1,20 +1,19 @@
 """Explains a picture with given motifs: search, admit and settle, in rounds, until nothing more is found."""
 
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from core.pattern import solver
 from core.pattern.admit import admit
 from core.pattern.depth import reorder
-from core.pattern.layout import Instance, Layout
-from core.pattern.light import relight
+from core.pattern.layout import Instance, Layout, Pose
+from core.pattern.light import estimate_blur, relight
 from core.pattern.motif import Motif
 from core.pattern.search import search
 
 SMALLEST = 26
 _ROUNDS = 5
-_UNKNOWN_LIGHT, _KNOWN_LIGHT = 0.3, 0.06
+_UNKNOWN_LIGHT, KNOWN_LIGHT = 0.3, 0.06
 
 
 def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
@@ -26,32 +25,38 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
         return
     reorder(layout)
     yield 0.3
+    relight(layout)
+    if any(blur := estimate_blur(layout)):
+        soft = {motif: replace(motif, blur=blur).afresh() for motif in motifs}
+        motifs = list(soft.values())
+        layout.instances = [Instance(Pose(soft[each.pose.motif], each.pose.matrix)) for each in layout.instances]
     for number in range(_ROUNDS):
-        if number < 3:
+        if 0 < number < 3:
             relight(layout)
         solver.step(layout, in_use(layout) if number else ())
         solver.prune(layout)
         yield 0.3 + 0.6 * (number + 1) / _ROUNDS
         if not layout.instances:
             return
-        # Copies that are hard to find are mostly hidden ones, of about the sizes that have been found.
-        found = [instance.pose.size for instance in layout.instances]
-        near = max(0.6 * SMALLEST, 0.7 * min(found)), 1.4 * max(found)
-        taken = layout.explained(_trusted(layout))
-        matches = search(layout.edges, taken, motifs if number < 2 else in_use(layout), near, _KNOWN_LIGHT)
-        if not admit(layout, matches, taken, _KNOWN_LIGHT, 0.38 if number == 0 else 0.3) and number:
+        if not find_more(layout, motifs if number < 2 else in_use(layout), 0.3 if number else 0.38) and number:
             break
-        reorder(layout)
     for reseed in (True, False):
         solver.step(layout, in_use(layout) if reseed else ())
         solver.prune(layout, most_error=1.0 if reseed else 0.5)
     yield 1.0
 
 
+def find_more(layout: Layout, motifs: Sequence[Motif], lowest_bar: float) -> int:
+    """Search what is not explained yet. What is left is mostly hidden, and about the size of what has been found."""
+    if not (sizes := [instance.pose.size for instance in layout.instances]):
+        return 0
+    taken = layout.explained()
+    matches = search(layout.edges, taken, motifs, (max(12, 0.7 * min(sizes)), 1.4 * max(sizes)), KNOWN_LIGHT)
+    added = admit(layout, matches, taken, KNOWN_LIGHT, lowest_bar)
+    reorder(layout)
+    return added
+
+
 def in_use(layout: Layout) -> list[Motif]:
     """The motifs that have a copy."""
     return list(dict.fromkeys(instance.pose.motif for instance in layout.instances))
-
-
-def _trusted(layout: Layout) -> list[Instance]:
-    return layout.instances

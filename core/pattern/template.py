@@ -1,7 +1,6 @@
 """What the search knows of a motif: a spread of its edge points, and the turns under which it looks much the same."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.pattern.edges import find_edges
-from core.pattern.motif import Motif, affine, turned
+from core.pattern.motif import Motif, affine, level, remembered, turned
 from core.threads import kernel
 
 _FEATURES, _PALETTE = 120, 7
@@ -31,18 +30,18 @@ class Template(NamedTuple):
 
 def template_of(motif: Motif, size: float) -> Template:
     """For copies of about `size` pixels, at which thin lines blend as they do in the picture."""
-    return _template(motif, 2 ** (round(2 * math.log2(min(max(size, 16), 362))) / 2))
+    return _template(motif, level(min(max(size, 16), 362)))
 
 
-@lru_cache(2000)
-def _template(motif: Motif, side: float) -> Template:
+@remembered
+def _template(motif: Motif, side: int) -> Template:
     texture = motif.texture(side)
-    edges = find_edges(np.pad(texture, ((2, 2), (2, 2), (0, 0))))
+    edges = find_edges(texture)
     opposite = edges.colours.reshape(-1, 2, 4)[:, ::-1].reshape(-1, 4)
     contrast = np.linalg.norm(edges.colours - opposite, axis=1)
     usable = (edges.colours[:, 3] > 0.85) & (contrast > 0.09)
     to_unit = motif.from_texels(texture)
-    points = (edges.points[usable] - 2.5) @ to_unit[:2, :2] + to_unit[:2, 2]
+    points = (edges.points[usable] - 0.5) @ to_unit[:2, :2] + to_unit[:2, 2]
     normals, colours = edges.normals[usable], edges.colours[usable, :3] / edges.colours[usable, 3:]
     chosen = spread(np.column_stack([points, 0.06 * normals, 0.15 * colours]).astype(np.float32), _FEATURES)
     colours = np.ascontiguousarray(colours[chosen])
@@ -71,12 +70,14 @@ def spread(vectors: Floats, most: int, least_gap: float = 0.0) -> Ints:
     return chosen
 
 
-@lru_cache(500)
+@remembered
 def centre_of(motif: Motif) -> Floats:
     """Its centre of area, in unit coordinates."""
     texture = motif.texture(128)
     moments = cv2.moments(np.ascontiguousarray(texture[..., 3]))
-    return np.asarray(motif.from_texels(texture) @ [moments["m10"], moments["m01"], moments["m00"]] / moments["m00"])[:2]
+    return np.asarray(motif.from_texels(texture) @ [moments["m10"], moments["m01"], moments["m00"]] / moments["m00"])[
+        :2
+    ]
 
 
 def about_centre(motif: Motif, angle: float, mirror: bool) -> Floats:
@@ -85,7 +86,7 @@ def about_centre(motif: Motif, angle: float, mirror: bool) -> Floats:
     return affine(linear, centre_of(motif) - linear @ centre_of(motif))
 
 
-@lru_cache(500)
+@remembered
 def near_symmetries(motif: Motif) -> list[Floats]:
     """The turns and flips that change the motif least. A match may be off by any of them."""
     texture = motif.texture(128)

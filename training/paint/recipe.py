@@ -44,7 +44,9 @@ class PaintRecipe(Recipe):
                 train += [files[index] for index in rng.integers(cut, size=min(crops, 4 * cut))]
                 held_out += files[cut:][:: max(1, (len(files) - cut) // 6)]
             buffer = io.BytesIO()
-            np.savez(buffer, train=patches.harvest(train, rng), validation=rng.permutation(patches.harvest(held_out, rng)))
+            np.savez(
+                buffer, train=patches.harvest(train, rng), validation=rng.permutation(patches.harvest(held_out, rng))
+            )
             write_atomically(stored, buffer.getvalue())
         with np.load(stored) as arrays:
             self._train, self._validation = arrays["train"], arrays["validation"][:2048]

@@ -48,7 +48,9 @@ class FilterRecipe(Recipe):
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         """Binary cross-entropy. A motif of which only a sliver shows counts neither way for the whole picture."""
-        pictures, shares = (np.stack(part) for part in zip(*parallel_map(self._example, rng.spawn(_BATCH)), strict=True))
+        pictures, shares = (
+            np.stack(part) for part in zip(*parallel_map(self._example, rng.spawn(_BATCH)), strict=True)
+        )
         with self.fast_arithmetic():
             presence, cells = self.network(self._tensor(pictures))
         covered = torch.from_numpy(shares).to(self.device)
@@ -70,7 +72,9 @@ class FilterRecipe(Recipe):
         """Pictures over a map of the likeliest motif in each cell."""
         confidence, best = self.network(self._tensor(self._pictures[:6]))[1].sigmoid().cpu().max(1)
         colours = np.random.default_rng(0).random((len(library()), 3))[best] * confidence.numpy()[..., None]
-        return np.vstack([np.hstack(self._pictures[:6]), to_bytes(np.hstack(colours.repeat(STRIDE, 1).repeat(STRIDE, 2)))])
+        return np.vstack(
+            [np.hstack(self._pictures[:6]), to_bytes(np.hstack(colours.repeat(STRIDE, 1).repeat(STRIDE, 2)))]
+        )
 
     def example(self) -> dict[str, Tensor]:
         """Validation pictures."""
@@ -93,12 +97,17 @@ class FilterRecipe(Recipe):
             texture = motif.texture(1.3 * size)
             (left, top), (right, bottom) = (matrix[:2, 2] + [[-0.8 * size], [0.8 * size]]).clip(0, _SIDE).astype(int)
             to_box = affine(np.eye(2), (-left - 0.5, -top - 0.5)) @ matrix @ motif.from_texels(texture)
-            sprite, box = cv2.warpAffine(texture, to_box[:2], (right - left, bottom - top)), np.s_[top:bottom, left:right]
+            sprite, box = (
+                cv2.warpAffine(texture, to_box[:2], (right - left, bottom - top)),
+                np.s_[top:bottom, left:right],
+            )
             canvas[box] += sprite[..., :3] - canvas[box] * sprite[..., 3:]
             owners[box][sprite[..., 3] > 0.5] = self._numbers.get(motif, -1)
         shares = np.zeros((len(library()), _SIDE // STRIDE, _SIDE // STRIDE), np.float32)
         for number in {self._numbers[motif] for motif in ornament.motifs if motif in self._numbers}:
-            shares[number] = cv2.resize((owners == number).astype(np.float32), shares.shape[1:], interpolation=cv2.INTER_AREA)
+            shares[number] = cv2.resize(
+                (owners == number).astype(np.float32), shares.shape[1:], interpolation=cv2.INTER_AREA
+            )
         pixels = to_bytes(canvas)
         return sampler.photographed(pixels, rng, blur=0.9) if rng.random() < 0.55 else pixels, shares
 

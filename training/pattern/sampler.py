@@ -47,7 +47,9 @@ def drawn_by_resvg(ornament: Ornament) -> Pixels:
     names = {motif: f"motif{index}" for index, motif in enumerate(dict.fromkeys(ornament.motifs))}
     definitions = "".join(f'<g id="{name}">{_markup(motif)}</g>' for motif, name in names.items())
     uses = "".join(
-        '<use href="#{}" transform="matrix({} {} {} {} {} {})"/>'.format(names[motif], *(matrix @ motif.from_own)[:2].T.flat)
+        '<use href="#{}" transform="matrix({} {} {} {} {} {})"/>'.format(
+            names[motif], *(matrix @ motif.from_own)[:2].T.flat
+        )
         for motif, matrix in zip(ornament.motifs, ornament.matrices, strict=True)
     )
     size = f'width="{ornament.side}" height="{ornament.side}"'

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import pathops
 from picosvg.svg_transform import Affine2D
-from tinycss2.color4 import parse_color
 
 from core.arrays import Floats
+from core.errors import LimnerError
+from core.media.pixels import css_colour
 from core.media.svg_values import Element, href, length, referred_id, tag
 from core.vector.scene import LINEAR, PAD, RADIAL, REFLECT, REPEAT, Fill
 from core.vector.svg.outline import UnsupportedError, Viewport, diagonal, transform_of
@@ -44,10 +45,10 @@ def fill_of(
 def _colour(text: str, current: str, opacity: float) -> Floats:
     # Inkscape follows a colour with `icc-color(...)`.
     text = (current if text.strip().lower() == "currentcolor" else text).partition("icc-color")[0]
-    colour = parse_color(text)
-    if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
-        raise UnsupportedError
-    return np.clip([*colour.to("srgb").coordinates, colour.alpha * opacity], 0, 1)
+    try:
+        return css_colour(text) * [1, 1, 1, opacity]
+    except LimnerError as error:
+        raise UnsupportedError from error
 
 
 def _templates(gradient: Element, named: Mapping[str, Element]) -> list[Element]:

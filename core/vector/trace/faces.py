@@ -23,7 +23,9 @@ def find_faces(image: Floats) -> list[Box]:
     if min(size) <= _SMALLEST:
         return []
     grey = cv2.resize(on_white(image), size, interpolation=cv2.INTER_AREA).mean(-1)
-    found = _detector().detect_multi_scale(grey, 1.15, 1, (_SMALLEST, _SMALLEST), (min(size), min(size)), min_neighbor_number=5)
+    found = _detector().detect_multi_scale(
+        grey, 1.15, 1, (_SMALLEST, _SMALLEST), (min(size), min(size)), min_neighbor_number=5
+    )
     scale = image.shape[1] / size[0]
     boxes = [(face["c"] * scale, face["r"] * scale, face["width"] * scale, face["height"] * scale) for face in found]
     faces: list[Box] = []

@@ -17,7 +17,7 @@ Box = tuple[float, float, float, float]
 
 _LEAST_GAIN = 0.02
 _LEAST_FOCUS_GAIN = 0.008
-_FRINGE_CONTRAST, _SOFT_EDGE, _FLAT_ART = 0.3, 0.15, 0.8
+_FRINGE_CONTRAST, _SOFT_EDGE, _RINGING, _FLAT_ART = 0.3, 0.15, 0.17, 0.75
 _COARSE_SHARE, _FOCUS_SHARE = 0.06, 0.2
 
 
@@ -66,7 +66,9 @@ def _fringes(tree: MergeTree, image: Floats) -> Bools:
         areas[parent] += areas[child]
         strengths[parent] += strengths[child]
     area, strength = np.array(areas)[tree.children], np.array(strengths)[tree.children]
-    return np.asarray(tree.gains / area < (_FRINGE_CONTRAST * (strength / area - _SOFT_EDGE).clip(0)) ** 2)
+    # A speck may differ as much as anti-aliasing makes it. Anything larger that differs so much is drawn on purpose.
+    limit = (_FRINGE_CONTRAST * (strength / area - _SOFT_EDGE)).clip(0, np.where(area < 12, 1, _RINGING))
+    return np.asarray(tree.gains / area < limit**2)
 
 
 def _choose_rounds(tree: MergeTree, sums: Floats, paths: int, focus: Mapping[str, Box]) -> dict[str, Ints]:

@@ -66,7 +66,9 @@ def curve(*controls: complex) -> Points:
     """Points along a Bezier curve of any degree."""
     t, degree = np.linspace(0, 1, 700)[:, None], len(controls) - 1
     order = np.arange(degree + 1)
-    return ([math.comb(degree, k) for k in order] * t**order * (1 - t) ** (degree - order)) @ np.array(controls, complex)
+    return ([math.comb(degree, k) for k in order] * t**order * (1 - t) ** (degree - order)) @ np.array(
+        controls, complex
+    )
 
 
 def spiral(centre: complex, radius: float, start: float, turns: float, end_radius: float = 1) -> Points:

@@ -1,0 +1,63 @@
+"""Narrows a library to the motifs that a picture may hold, since each one searched for costs time."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from core.arrays import Floats
+from core.models.runtime import predictor
+from core.pattern.edges import Edges, colour_gap
+from core.pattern.motif import Motif, library
+from core.pattern.template import template_of
+from core.threads import kernel, parallel_map
+
+_PANEL, _PANEL_STEP = 384, 320
+_DOUBT = -2.5
+"""A motif that is kept in error costs a tenth of a second; one that is dropped in error is lost."""
+_MOST = 24
+
+
+def presence(image: Floats) -> Floats:
+    """The filter's logit for each built-in motif in an RGB picture: its highest over panels and sizes."""
+    session, panels = predictor("pattern"), []
+    while True:
+        padded = np.pad(image, [(0, max(0, 32 - side)) for side in image.shape[:2]] + [(0, 0)], mode="edge")
+        tops, lefts = (range(0, max(1, side - _PANEL + _PANEL_STEP), _PANEL_STEP) for side in padded.shape[:2])
+        panels += [padded[top : top + _PANEL, left : left + _PANEL] for top in tops for left in lefts]
+        if max(image.shape[:2]) < 150 or min(image.shape[:2]) < 32:
+            break
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+    def run(panel: Floats) -> Floats:
+        return session.run(["presence"], {"picture": panel.transpose(2, 0, 1)[None].astype(np.float32)})[0][0]
+
+    return np.max(parallel_map(run, panels), axis=0)
+
+
+def built_in_shortlist(image: Floats) -> list[Motif]:
+    """By the trained filter."""
+    logits = presence(image)
+    return [library()[index].afresh() for index in np.argsort(-logits)[:_MOST] if logits[index] > _DOUBT]
+
+
+def colour_shortlist(edges: Edges, motifs: Sequence[Motif]) -> list[Motif]:
+    """For motifs that no filter was trained on: those whose colours all occur beside the picture's edges."""
+    colours = np.ascontiguousarray(edges.colours[:: 2 * (len(edges.colours) // 8000) + 1])
+    templates = parallel_map(lambda motif: template_of(motif, 90), motifs)
+    return [
+        motif
+        for motif, template in zip(motifs, templates, strict=True)
+        if len(template.colours) and _share_present(template.colours, template.tolerances, colours) > 0.85
+    ]
+
+
+@kernel
+def _share_present(wanted: Floats, tolerances: Floats, colours: Floats) -> float:
+    present = 0
+    for index in range(len(wanted)):
+        for edge in range(len(colours)):
+            if colour_gap(colours, edge, wanted, index, 0.3) < 0.5 * tolerances[index]:
+                present += 1
+                break
+    return present / len(wanted)
