@@ -27,7 +27,8 @@ SIMPLE = ("baby.jpg", "bulb.jpg", "dog.jpg", "girl.jpg")
 _GEOMETRIZE = """
 const {Bitmap, ImageRunner, ShapeTypes} = require("geometrizejs"), fs = require("fs"), file = process.argv[1];
 const runner = new ImageRunner(Bitmap.createFromByteArray(256, 256, [...fs.readFileSync(file)]));
-const options = {shapeTypes: [ShapeTypes.ROTATED_RECTANGLE], candidateShapesPerStep: 50, shapeMutationsPerStep: 100, alpha: 255};
+const options = {shapeTypes: [ShapeTypes.ROTATED_RECTANGLE], alpha: 255};
+Object.assign(options, {candidateShapesPerStep: 50, shapeMutationsPerStep: 100});
 for (let shape = 0; shape < 1000; shape++) runner.step(options);
 fs.writeFileSync(file, Buffer.from(runner.getImageData().data.flatMap((p) => [p >> 24, p >> 16, p >> 8, p])));
 """

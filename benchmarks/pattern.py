@@ -57,7 +57,9 @@ def pile(rng: np.random.Generator) -> tuple[list[Picture], Ornament]:
         pictures.append(
             Picture(f"disc-{number}.svg", SvgDocument.parse(f'<svg viewBox="0 0 100 100">{disc}</svg>'.encode()))
         )
-    places = [(60 + 78 * (n % 6) + 39 * (n // 6 % 2), 70 + 62 * (n // 6)) + rng.uniform(-5, 5, 2) for n in range(42)]
+    places = [
+        rng.uniform(-5, 5, 2) + np.array([60 + 78 * (n % 6) + 39 * (n // 6 % 2), 70 + 62 * (n // 6)]) for n in range(42)
+    ]
     matrices = [affine(turned(rng.uniform(0, math.tau), rng.random() < 0.5) * rng.uniform(104, 116), p) for p in places]
     return pictures, Ornament(512, rng.random(3), list(rng.choice(np.array(motifs_from(pictures)), 42)), matrices)
 
@@ -79,22 +81,15 @@ def recovery(name: str, cases: Sequence[tuple[Ornament, Sequence[Picture] | None
 
 def without_library(name: str, pictures: Sequence[Picture]) -> None:
     """One row: how often the SVG is at least as faithful as vtracer's and a quarter of its size."""
-    wins, gains, ratios, times, plain = 0, [], [], [], 0
+    rows = []
     for picture in pictures:
         design, seconds = timed(partial(design_of, picture))
         ours, theirs = design.to_svg().encode(), vtraced(picture)
-        gain = np.subtract(*(psnr(drawn(svg, picture.size), on_white(picture.floats())) for svg in (ours, theirs)))
-        wins += gain >= 0 and 4 * len(ours) <= len(theirs)
-        plain += not design.copies
-        gains, ratios, times = [*gains, gain], [*ratios, len(theirs) / len(ours)], [*times, seconds]
-    row(
-        name,
-        f"{wins} of {len(pictures)}",
-        plain,
-        *(float(np.median(v)) for v in (gains, ratios)),
-        np.mean(times),
-        max(times),
-    )
+        our_score, their_score = (psnr(drawn(svg, picture.size), on_white(picture.floats())) for svg in (ours, theirs))
+        rows.append((our_score - their_score, len(theirs) / len(ours), seconds, not design.copies))
+    gains, ratios, times, plain = np.transpose(rows)
+    met = f"{((gains >= 0) & (ratios >= 4)).sum()} of {len(pictures)}"
+    row(name, met, int(plain.sum()), np.median(gains), np.median(ratios), times.mean(), times.max())
 
 
 def filtering(ornaments: Sequence[Ornament]) -> None:

@@ -14,6 +14,7 @@ from core.pattern.motif import Motif
 from core.pattern.template import about_centre, centre_of
 from training.pattern.sampler import Ornament
 
+_ROOM = 300
 _SAME = 0.12
 """A turn is a symmetry if it changes no spot of the lightly blurred motif by this much. A misplaced highlight does."""
 
@@ -50,17 +51,19 @@ def score(ornament: Ornament, found: Sequence[Pose]) -> Floats:
         )
         if (depth := next((depth for depth in near if is_right(found[depth], true)), None)) is not None:
             depths[number] = depth
-    # The top two copies at each pixel are the only pair whose order it shows.
-    top, second = np.full((2, ornament.side + 2000, ornament.side + 2000), -1, np.int16)
+    # A pixel shows the order of its top two copies alone, and only if they differ in colour there.
+    side = ornament.side + 2 * _ROOM
+    owners, colours = np.full((2, side, side), -1, np.int16), np.zeros((2, side, side, 3), np.float16)
     for number, true in enumerate(truth):
-        left, upper, right, lower = (side + 1000 for side in true.box)
-        covers = true.pixels[..., 3] > 0.9
-        second[upper:lower, left:right][covers] = top[upper:lower, left:right][covers]
-        top[upper:lower, left:right][covers] = number
-    canvas = np.s_[1000:-1000, 1000:-1000]
-    codes, areas = np.unique(
-        (top[canvas].astype(int) * len(truth) + second[canvas])[second[canvas] >= 0], return_counts=True
-    )
-    pairs = [pair for code in codes[areas >= 20] if set(pair := divmod(int(code), len(truth))) <= set(depths)]
+        left, upper, right, lower = (edge + _ROOM for edge in true.box)
+        covers = true.pixels[..., 3] > 0.98
+        for stack, new in ((owners, number), (colours, true.pixels[covers, :3])):
+            top, second = stack[:, upper:lower, left:right]
+            second[covers] = top[covers]
+            top[covers] = new
+    (top, second), (over, under) = (stack[:, _ROOM:-_ROOM, _ROOM:-_ROOM] for stack in (owners, colours))
+    shows = (second >= 0) & (np.abs(over - under).max(-1) > 0.08)
+    codes, areas = np.unique(top[shows].astype(int) * len(truth) + second[shows], return_counts=True)
+    pairs = [pair for code in codes[areas >= 10] if set(pair := divmod(int(code), len(truth))) <= set(depths)]
     ordered = sum(itertools.starmap(lambda above, below: depths[above] > depths[below], pairs))
     return np.array([len(truth), len(depths), len(found) - len(depths), len(pairs), ordered], float)

@@ -60,9 +60,8 @@ def main(data: Data) -> None:
     for picture in map(read_picture, clipart):
         size = fitted(*picture.size, 512)
         scores.append(psnr(drawn(traced(picture), size), on_white(picture.floats(size))))
-    print(
-        f"SVG: {sum(s >= 28 for s in scores)} of {len(scores)} at 28 dB; median {np.median(scores):.1f}, least {min(scores):.1f}"
-    )
+    row("SVG files", "At 28 dB or better", "Median dB", "Least dB")
+    row(len(scores), sum(score >= 28 for score in scores), np.median(scores), min(scores))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import inspect
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -54,12 +55,29 @@ if hasattr(os, "register_at_fork"):
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`map` on the shared pool. `function` must not call this module's pool itself."""
-    return list(_pool().map(function, items))
+    """`map` on as many threads as the budget allows, the caller's among them."""
+    waiting, results = deque(enumerate(items)), {}
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            results[index] = function(item)
+
+    helpers = [_pool().submit(work) for _ in range(min(budget(), len(waiting)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        # A helper that never got a thread is not waited for, so no job stands behind another's work.
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[index] for index in range(len(results))]
 
 
 def in_shares(function: Callable[..., R], *arguments: Any) -> list[R]:
-    """Call `function(share, shares, *arguments)` once a core. Each call takes every `shares`-th item."""
-    shares = budget()
-    others = [_pool().submit(function, share, shares, *arguments) for share in range(1, shares)]
-    return [function(0, shares, *arguments), *(other.result() for other in others)]
+    """Call `function(share, shares, *arguments)` once a core. Each call does its own share of the work."""
+    return parallel_map(lambda share: function(share, budget(), *arguments), range(budget()))

@@ -1,5 +1,4 @@
 import io
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from core.media.svg_document import SvgDocument
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "apps/web/examples"
-LIMNER = str(Path(sys.executable).with_name("limner"))
 
 
 def example(name, size=None):

@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import running_server
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT, drawn
 
+from benchmarks.doors import serving
 from core.catalog import TOOLS
 from core.pattern.motif import LIBRARY
 
@@ -107,7 +107,7 @@ def test_the_documented_examples_run(server, tmp_path, language, code):
 
 
 def test_auth_guards_the_api(tmp_path):
-    with running_server(tmp_path, "--auth", "ada:pass:word") as url:
+    with serving(tmp_path, "--auth", "ada:pass:word") as url:
         with pytest.raises(ValueError, match=r"(?i)credentials|log"):
             Client(url, verbose=False)
         signed_in = Client(url, auth=("ada", "pass:word"), verbose=False, download_files=tmp_path)

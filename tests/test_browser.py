@@ -1,34 +1,25 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
 from helpers import EXAMPLES, drawn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from benchmarks.doors import browsing
 
 expect.set_options(timeout=120_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        found = shutil.which("chromium") or shutil.which("chromium-browser")
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=found, args=quiet)
-
-
 @pytest.fixture
-def page(browser, server):
-    page = browser.new_page(viewport={"width": 1300, "height": 1200})
-    page.set_default_timeout(120_000)
-    problems = []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda sent: sent.url.startswith((server, "data:", "blob:")) or problems.append(sent.url))
-    page.goto(server)
-    expect(button(page, "Edit")).to_be_visible()
-    yield page
-    page.close()
+def page(server):
+    with browsing(server) as page:
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith((server, "data:", "blob:")) or problems.append(sent.url))
+        page.reload()
+        expect(button(page, "Edit")).to_be_visible()
+        yield page
     assert not problems
 
 
@@ -58,7 +49,6 @@ def download(page, name):
 
 def test_an_edit_with_a_drawn_region_and_mask_is_stopped_and_downloaded(page):
     upload(page, EXAMPLES / "astronaut.jpg")
-    button(page, "Just trace").wait_for()
     expect(page.locator(".limner-stage:visible img")).to_be_visible()
     button(page, "Just trace").click()
     plain = drawn(download(page, "SVG")[1])

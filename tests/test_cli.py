@@ -6,7 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import EXAMPLES, LIMNER, decoded, drawn
+from helpers import EXAMPLES, decoded, drawn
+
+from benchmarks.doors import LIMNER
 
 
 def limner(folder, *arguments, **environment):

@@ -24,10 +24,12 @@ from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sam
 
 BUILT_IN = {motif.id: motif for motif in library()}
 FISH = (
-    '<path d="M-40 0Q-10-34 22-4L42-22V20L22 6Q-10 30-40 0z" fill="#e8632c"/><circle cx="-24" cy="-4" r="5" fill="#123"/>'
+    '<path d="M-40 0Q-10-34 22-4L42-22V20L22 6Q-10 30-40 0z" fill="#e8632c"/>'
+    '<circle cx="-24" cy="-4" r="5" fill="#123"/>'
     '<path d="M-8-16L4-36L14-12z" fill="#fc3"/>'
 )
-KEY = '<path d="M-6-10H46V22H34V4H22V16H12V4H-6z" fill="#357"/><circle cx="-22" r="22" fill="#2a8"/><circle cx="-26" cy="-6" r="8" fill="#fff"/>'
+KEY = '<path d="M-6-10H46V22H34V4H22V16H12V4H-6z" fill="#357"/>'
+KEY += '<circle cx="-22" r="22" fill="#2a8"/><circle cx="-26" cy="-6" r="8" fill="#fff"/>'
 
 
 def own(name, body):
@@ -110,10 +112,10 @@ def test_a_photographed_ornament_is_recovered_in_its_true_colours(scene):
 def test_recolouring_and_swapping_reach_every_copy(scene):
     design = scene[2].details
     motif, other = design.copies[-1].motif, BUILT_IN["knot-endless-gold"]
-    green = design.recoloured(motif, np.array([0.1, 0.7, 0.1]))
-    before, after = (premultiplied(insight.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, green))
-    assert after[1] / after[:3].sum() > before[1] / before[:3].sum() + 0.03
-    assert green.to_json() == design.to_json()
+    purple = design.recoloured(motif, np.array([0.4, 0.1, 0.8]))
+    before, after = (premultiplied(insight.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, purple))
+    assert after[2] / after[:3].sum() > before[2] / before[:3].sum() + 0.03
+    assert purple.to_json() == design.to_json()
     assert design.swapped(motif, other, artwork_of(other)).counts()[other] == design.counts()[motif]
 
 
@@ -180,7 +182,8 @@ def test_a_lattice_is_written_as_one_seamless_pattern(first, second):
     assert np.abs(steps - steps.round()).max() < 0.002
     assert abs(np.linalg.det(steps.round())) == pytest.approx(1)
     assert [len(elements(result, name)) for name in ("pattern", "symbol", "use")] == [1, 1, 1]
-    assert faithfulness(result, pixels) > 30
+    for png in (result.encoders["png"](), cairosvg.svg2png(result.encoders["svg"]())):
+        assert psnr(decoded(png) / 255, pixels / 255) > 32
     assert drawn(result.encoders["svg"](), (1000, 857))[..., 3].min() == 1
 
 

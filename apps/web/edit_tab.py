@@ -19,7 +19,7 @@ def build() -> None:
             prompt = controls.add("prompt", "Turn it into", info=None, placeholder="a zombie, stained glass, winter…")
             with gr.Row():
                 start = gr.Button("Edit", variant="primary", scale=2, min_width=120)
-                trace = gr.Button("Just trace", min_width=100)
+                trace = gr.Button("Just trace", min_width=130)
             chosen = picker.offer([
                 Example("astronaut.jpg", "Zombie", {prompt: "zombie"}),
                 Example("coffee.jpg", "Van Gogh", {prompt: "Van Gogh oil painting of a cup of coffee"}),

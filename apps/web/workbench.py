@@ -102,7 +102,7 @@ class Workbench:
                 yield self.failure(error)
 
         # Gradio's own indicator tells a waiting visitor their place in the queue.
-        waiting = PRIVATE | {"show_progress": "minimal", "show_progress_on": self._status}
+        waiting = PRIVATE | {"show_progress": "minimal", "show_progress_on": self._status, "scroll_to_output": True}
         return [on(run, {*form, self._job}, self.outputs, **queue_of(tool), **waiting) for on in triggers]
 
     def cleared(self) -> Updates:

@@ -28,7 +28,7 @@ class Accents:
     def __init__(self, base: Controls, image: Floats, freedom: Freedom, rng: np.random.Generator) -> None:
         self._base, self._room = base, freedom.where * freedom.subject
         height, width = self._room.shape
-        free = max(1, np.count_nonzero(freedom.where > 0.5))
+        free = max(1, int(np.count_nonzero(freedom.where > 0.5)))
         self._unit = unit = math.sqrt(free) / 384
         spots = np.argwhere(cv2.erode(self._room, np.ones((3, 3), np.uint8)) > 0.9)[:, ::-1]
         count = math.ceil(_MOST * min(1, 4 * len(spots) / free))

@@ -38,8 +38,8 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
     regions = _regions(picture, options)
     size = _working_size(picture, options, regions)
     zone = None if mask is None else Zone(mask, picture, size)
-    scale = np.tile(np.divide(size, picture.size), 2)
-    goals = [Goal(prompt, tuple(box * scale)) for prompt, box in regions]
+    across, down = np.divide(size, picture.size)
+    goals = [Goal(prompt, (x * across, y * down, w * across, h * down)) for prompt, (x, y, w, h) in regions]
     if options.prompt:
         goals.insert(0, Goal(options.prompt, (0, 0, *size) if zone is None else zone.box()))
 

@@ -45,24 +45,29 @@ class TraceOptions(Options):
     """Options of `trace`."""
 
     paths: int | None = Field(
-        None, ge=1, le=50_000, description="The most paths. Without it, 2,000 for a picture; an SVG keeps its own."
+        default=None,
+        ge=1,
+        le=50_000,
+        description="The most paths. Without it, 2,000 for a picture; an SVG keeps its own.",
     )
 
 
 class EditOptions(Options):
     """Options of `edit`."""
 
-    prompt: str = Field("", max_length=_LONGEST_PROMPT, description="What the picture should become.")
+    prompt: str = Field(default="", max_length=_LONGEST_PROMPT, description="What the picture should become.")
     region: Regions = Field(
-        (), max_length=16, description="X,Y,W,H=TEXT: a box with a prompt of its own. May be repeated."
+        default=(), max_length=16, description="X,Y,W,H=TEXT: a box with a prompt of its own. May be repeated."
     )
-    only: Literal["shape", "color"] | None = Field(None, description="Change only the shapes, or only the colours.")
+    only: Literal["shape", "color"] | None = Field(
+        default=None, description="Change only the shapes, or only the colours."
+    )
     quality: Literal["draft", "standard", "paper"] = Field(
-        "standard", description="Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes."
+        default="standard", description="Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes."
     )
-    strength: float = Field(1.0, ge=0.1, le=2, description="How far the picture may change.")
+    strength: float = Field(default=1.0, ge=0.1, le=2, description="How far the picture may change.")
     source: str = Field(
-        "", max_length=_LONGEST_PROMPT, description="What the picture is now. The edit moves away from it."
+        default="", max_length=_LONGEST_PROMPT, description="What the picture is now. The edit moves away from it."
     )
     paths: int | None = TraceOptions.model_fields["paths"]  # type: ignore[assignment]
     seed: Seed = 0

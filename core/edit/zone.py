@@ -65,4 +65,6 @@ def _outline(distance: Floats, reach: float) -> Scene:
     near = cv2.copyMakeBorder((distance <= reach).view(np.uint8), 2, 2, 2, 2, cv2.BORDER_REPLICATE)
     loops = cv2.findContours(near, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     contours = [polygon(cv2.approxPolyDP(loop, 0.7, closed=True)[:, 0] - 1.5) for loop in loops]
-    return Scene.pack(*distance.shape[::-1], [Shape(contours, Fill(np.ones((1, 4))), "zone", even_odd=True)])
+    return Scene.pack(
+        distance.shape[1], distance.shape[0], [Shape(contours, Fill(np.ones((1, 4))), "zone", even_odd=True)]
+    )

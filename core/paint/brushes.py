@@ -107,7 +107,9 @@ def from_picture(picture: Picture) -> Brush:
     corners = cv2.boxPoints(cv2.minAreaRect(np.argwhere(alpha > 0.25)[:, ::-1].astype(np.float32)))
     if np.linalg.norm(corners[1] - corners[0]) < np.linalg.norm(corners[2] - corners[1]):
         corners = np.roll(corners, 1, axis=0)
-    upright = cv2.getAffineTransform(np.float32([[0, 0], [ALONG - 1, 0], [ALONG - 1, ACROSS - 1]]), corners[:3])
+    upright = cv2.getAffineTransform(
+        np.array([[0, 0], [ALONG - 1, 0], [ALONG - 1, ACROSS - 1]], np.float32), corners[:3]
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     alpha, grey = (cv2.warpAffine(field, upright, (ALONG, ACROSS), flags=flags) for field in (alpha, grey))
     relief = 0.5 * (grey - np.average(grey, weights=alpha**4 + 1e-9)) * alpha

@@ -69,7 +69,7 @@ def _arguments(painting: Painting) -> tuple[Floats, Floats, Floats, _Texture]:
 @lru_cache(6)
 def _texture(brush: Brush) -> _Texture:
     if not brush.prints:
-        return _Texture(np.tile(np.float32([1, 1, 0]), (4, 1)), np.array([[[[0, 2, 2]]]]))
+        return _Texture(np.tile(np.array([1, 1, 0], np.float32), (4, 1)), np.array([[[[0, 2, 2]]]]))
     pictures = []
     for mark in brush.prints:
         shares = np.stack([np.ones_like(mark.alpha), 1 - np.abs(mark.relief), mark.relief.clip(0)], -1)

@@ -54,7 +54,7 @@ def paint(
         view = partial(draw, painting.resized(*fitted(*picture.size, 512)))
         return Preview(progress, stage, view, partial(finished, painting), milestone)
 
-    protected = ground_count(*easel.weight.shape, options.strokes) if chosen.prints else 0
+    protected = ground_count(size[1], size[0], options.strokes) if chosen.prints else 0
     share = 0.25 if options.refine else 1.0
     for progress in plan(easel, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected):
         yield preview(share * progress, "Painting", milestone=True)

@@ -10,11 +10,13 @@ BRUSHES = ("oil", "watercolour", "pastel", "flat")
 class PaintOptions(Options):
     """Options of `paint`."""
 
-    strokes: int = Field(3000, ge=1, le=20_000, description="The most strokes. They go where they help most.")
+    strokes: int = Field(default=3000, ge=1, le=20_000, description="The most strokes. They go where they help most.")
     size: int | None = Field(
-        None, ge=16, le=8192, description="The longer side in pixels. The same strokes are drawn again, crisp."
+        default=None, ge=16, le=8192, description="The longer side in pixels. The same strokes are drawn again, crisp."
     )
-    refine: bool = Field(False, description="Polish the strokes by gradient descent: closer, and a few seconds slower.")
+    refine: bool = Field(
+        default=False, description="Polish the strokes by gradient descent: closer, and a few seconds slower."
+    )
     seed: Seed = 0
 
 

@@ -44,7 +44,7 @@ def admit(layout: Layout, matches: Sequence[Match], taken: Bools, slack: float, 
             context = beneath_taken(layout, box, canvas, taken)
             instance = Instance(pose.improved(context, (1, 2)))
             instance.fit = fit = instance.pose.fit(context)
-            if fit.gain > LEAST_GAIN + (0.1 if slack < 0.1 else -0.05) * fit.area:
+            if fit.gain > LEAST_GAIN + (0.1 if slack < 0.1 and fit.error > 0.2 else -0.05) * fit.area:
                 layout.instances.insert(0, instance)
                 shown = layout.layer([instance], box) * context.clear[..., None]
                 canvas[where] = shown[..., :3] + (1 - shown[..., 3:]) * context.below

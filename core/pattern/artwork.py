@@ -31,11 +31,13 @@ def artwork_of(motif: Motif) -> Artwork:
     return motif.picture.pixels()
 
 
-def tile_artwork(tile: Floats) -> Sheet:
+def tile_artwork(tile: Floats, bleed: int) -> Sheet:
     """Traced with a margin of its neighbours, so that shapes meet across the seam."""
-    height, width = tile.shape[:2]
+    height, width = (side + 2 * bleed for side in tile.shape[:2])
     wrapped = np.pad(tile, ((_TILE_MARGIN,) * 2, (_TILE_MARGIN,) * 2, (0, 0)), mode="wrap")
-    scene = _traced(wrapped, 20 + wrapped[..., 0].size // 40).moved(-_TILE_MARGIN, -_TILE_MARGIN, width, height)
+    scene = _traced(wrapped, 20 + wrapped[..., 0].size // 40).moved(
+        bleed - _TILE_MARGIN, bleed - _TILE_MARGIN, width, height
+    )
 
     def shows(points: Floats) -> bool:
         return bool(((points.max((0, 1)) > 0) & (points.min((0, 1)) < (width, height))).all())

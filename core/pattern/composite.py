@@ -15,7 +15,7 @@ _CHROMA = 0.4
 
 
 class Context(NamedTuple):
-    """A box of the picture. A copy with premultiplied colour c and alpha a leaves the error `gap + clear * (c - a * below)`."""
+    """A box of the picture. A copy of premultiplied colour c leaves the error `gap + clear * (c - alpha * below)`."""
 
     left: int
     top: int

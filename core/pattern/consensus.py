@@ -76,7 +76,7 @@ def agreed(layout: Layout, copies: Sequence[Pose], growth: float, hidden: Sequen
 
 
 def _tidied(inside: Bools, was: Bools, may_fill: Bools, certain: Bools) -> Bools:
-    """Close the cracks that misalignment leaves along edges. Keep the main piece, and the others if they are certain."""
+    """Close the cracks that misalignment leaves along edges. Keep the main piece, and any certain ones."""
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     closed = inside | (
         cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_CLOSE, cross, iterations=2).view(bool) & may_fill

@@ -15,16 +15,22 @@ def reorder(layout: Layout) -> None:
     """Sort the instances. Where the evidence runs in a circle, the weakest of it is ignored."""
     instances = layout.instances
     own = {instance: _own_costs(layout, instance) for instance in instances}
-    # A pixel that some third copy explains better says nothing of a pair beneath it.
-    best = np.ones(layout.weight.shape, np.float32)
-    for box, costs, solid in own.values():
-        np.minimum(best[window(box)], np.where(solid, costs, 1), out=best[window(box)])
+    # A pixel that a third copy covers, and has right, says nothing of a pair beneath it.
+    owners, best = np.full(layout.weight.shape, -1, np.int32), np.ones(layout.weight.shape, np.float32)
+    for depth, (box, costs, solid) in enumerate(own.values()):
+        here = window(box)
+        np.copyto(
+            owners[here], np.where(costs < np.minimum(best[here] + 0.15, 0.5), depth, -1), where=solid, casting="unsafe"
+        )
+        np.minimum(best[here], costs, out=best[here], where=solid)
     evidence = []
     for (i, first), (j, second) in itertools.combinations(enumerate(instances), 2):
         if (shared := overlap(own[first][0], own[second][0])) is None:
             continue
         (a, solid_a), (b, solid_b) = ([part[window(shared, own[x][0])] for part in own[x][1:]] for x in (first, second))
-        telling = solid_a & solid_b & (np.minimum(a, b) <= best[window(shared)] + 0.05)
+        telling = (
+            (solid_a * solid_b > 0) & (owners[window(shared)] <= j) & (np.minimum(a, b) <= best[window(shared)] + 0.05)
+        )
         lead = float((b - a)[telling].sum())
         if abs(lead) > 0.3:
             evidence.append((abs(lead), i, j) if lead > 0 else (abs(lead), j, i))

@@ -49,7 +49,7 @@ class Design:
         return replace(self, copies=copies, artwork={**self.artwork, new: artwork}, tile=None)
 
     def recoloured(self, motif: Motif, colour: Floats) -> "Design":
-        """With the motif's main colour turned into `colour`, and its other colours turned with it."""
+        """With the motif's main colour changed to `colour`, and its shades with it. Other hues stay."""
         art = self.artwork[motif]
         if isinstance(art, Sheet):
             rgba = render(art.scene.resized(96, 96)).reshape(-1, 4)
@@ -82,12 +82,11 @@ class Design:
             art = self.artwork[motif]
             content = writer.paths(art) if isinstance(art, Sheet) else [_embedded(art)]
             box = "{:.6g} {:.6g}".format(*_canvas(art))
-            overflow = ' overflow="visible"' if self.tile else ""
-            opening = f'<symbol id="{name}" viewBox="0 0 {box}" preserveAspectRatio="none"{overflow}>'
+            opening = f'<symbol id="{name}" viewBox="0 0 {box}" preserveAspectRatio="none">'
             writer.definitions += [opening + title_of(motif.id), *content, "</symbol>"]
 
         def use(motif: Motif) -> str:
-            x, y, width, height = motif.box
+            x, y, width, height = np.add(motif.box, np.multiply(motif.bleed, (-1, -1, 2, 2)))
             corner = f' x="{x:g}" y="{y:g}"' if x or y else ""
             return f'<use xlink:href="#{names[motif]}"{corner} width="{width:g}" height="{height:g}"'
 
@@ -128,7 +127,7 @@ def _embedded(pixels: Pixels) -> str:
 
 
 def _shifted(colours: Floats, sample: Floats, goal: Floats) -> Floats:
-    """RGB (N, 3) under the turn of hue that takes the main colour of premultiplied `sample` to `goal`."""
+    """RGB (N, 3), with what is akin to the main colour of premultiplied `sample` moved to `goal`."""
 
     def lab(rgb: Floats) -> tuple[Floats, Points]:
         values = cv2.cvtColor(rgb.reshape(-1, 1, 3).astype(np.float32), cv2.COLOR_RGB2Lab)[:, 0]
@@ -142,9 +141,13 @@ def _shifted(colours: Floats, sample: Floats, goal: Floats) -> Floats:
         lab(goal),
     )
     light, chroma = lab(colours)
-    # A grey motif has no hue to turn, so it is tinted.
-    chroma = chroma * wanted / main if abs(main[0]) > 10 else chroma + wanted * (1 - np.abs(light - main_light) / 100)
-    # Outlines and highlights keep their lightness, while the tones near the main one follow it.
-    light = light + (goal_light - main_light) * np.exp(-np.square((light - main_light) / 22))
+    if abs(main[0]) > 10:
+        # The bands of one pigment share a hue, and keep their order from pale to deep.
+        kin = np.exp(-((np.angle(chroma / main) / 0.6) ** 4)) * (np.abs(chroma) / 8).clip(max=1)
+        chroma = chroma + kin * (wanted * np.abs(chroma / main).clip(max=1.1) - chroma)
+    else:
+        kin = np.exp(-np.square((light - main_light) / 30))
+        chroma = chroma + kin * wanted
+    light = light + kin * (goal_light - main_light) * np.minimum(1, (100 - light) / (101 - main_light))
     values = np.stack([light, chroma.real, chroma.imag], -1)[:, None].astype(np.float32)
     return np.asarray(cv2.cvtColor(values, cv2.COLOR_Lab2RGB)[:, 0].clip(0, 1))

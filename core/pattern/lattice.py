@@ -72,7 +72,7 @@ class Lattice:
 
 
 def _centres(width: int, height: int) -> Floats:
-    return np.stack(np.indices((height, width))[::-1], -1) + 0.5
+    return np.moveaxis(np.indices((height, width))[::-1], 0, -1) + 0.5
 
 
 def find_lattice(image: Floats) -> Lattice | None:

@@ -119,7 +119,7 @@ class Layout:
         self.picture = picture
         self.frame: Box = 0, 0, picture.shape[1], picture.shape[0]
         self.instances: list[Instance] = []
-        self.background = commonest(picture.reshape(-1, 3))
+        self.background = likely_ground(picture, np.ones(picture.shape[:2], bool))
         self.aim_at(picture)
 
     def aim_at(self, target: Floats) -> None:
@@ -180,6 +180,18 @@ class Layout:
 def rightly_covered(alpha: Floats, image: Floats, target: Floats) -> Bools:
     """Where something covers the picture and, over a few pixels, matches it."""
     return np.asarray((alpha > 0.5) & (cv2.blur(pixel_costs(image, np.ascontiguousarray(target)), (5, 5)) < 0.5))
+
+
+def likely_ground(picture: Floats, uncovered: Bools) -> Floats:
+    """The commonest uncovered colour. The border counts as much as the rest, where motifs can outweigh the ground."""
+    everywhere = picture[uncovered]
+    everywhere = everywhere[:: 1 + len(everywhere) // 20_000]
+    on_border = uncovered.copy()
+    on_border[3:-3, 3:-3] = False
+    border = picture[on_border]
+    return commonest(
+        np.concatenate([everywhere, np.resize(border, everywhere.shape)[: len(everywhere) * bool(len(border))]])
+    )
 
 
 def commonest(colours: Floats) -> Floats:

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.pattern.composite import pixel_costs
-from core.pattern.layout import Layout, commonest, window
+from core.pattern.layout import Layout, commonest, likely_ground, window
 from core.pattern.motif import softened
 
 _SIDE = 128
@@ -30,7 +30,7 @@ def relight(layout: Layout) -> None:
     elif not np.array_equal(layout.target, layout.picture):
         layout.aim_at(layout.picture)
     if (uncovered := layer[..., 3] < 0.01).mean() > 0.002:
-        layout.background = commonest(layout.target[uncovered])
+        layout.background = likely_ground(layout.target, uncovered)
 
 
 def estimate_blur(layout: Layout) -> tuple[float, float]:
@@ -49,26 +49,18 @@ def estimate_blur(layout: Layout) -> tuple[float, float]:
     )
 
 
-def _fit(seen: Floats, drawn: Floats, usable: Floats) -> Floats:
+def _fit(seen: Floats, drawn: Floats, usable: Bools) -> Floats:
     """(H, W, 3): one tint times a smooth brightness, by reweighted least squares."""
     y, x = np.indices(usable.shape) / _SIDE - 0.5
-    basis = np.stack(
-        [
-            np.ones_like(x),
-            x,
-            y,
-            *(0.5 * term for term in (x * x, x * y, y * y)),
-            *(0.3 * x**n * y ** (3 - n) for n in range(4)),
-        ],
-        -1,
-    )
+    # The curved terms are scaled down, so that the ridge keeps them small where there is little to go on.
+    basis = np.stack([np.ones_like(x), x, y, 0.2 * x * x, 0.4 * x * y, 0.2 * y * y], -1)
     terms, have, want = basis[usable], drawn[usable], seen[usable]
     tint, shape = np.ones(3), np.zeros(basis.shape[-1])
     for spread in (0.3, 0.15, 0.08, 0.04, 0.03):
         model = have * tint * (1 + terms @ shape)[:, None]
         trust = (1 + np.square(model - want).sum(1) / spread**2) ** -2
         lit = have * tint
-        system = (terms.T * (trust * np.square(lit).sum(1))) @ terms + 0.02 * np.eye(len(shape))
+        system = (terms.T * (trust * np.square(lit).sum(1))) @ terms + 0.05 * np.eye(len(shape))
         shape = np.linalg.solve(system, terms.T @ (trust * (lit * (want - lit)).sum(1)))
         bright = have * (1 + terms @ shape)[:, None]
         tint = ((trust @ (bright * want) + 1) / (trust @ (bright * bright) + 1)).clip(0.8, 1.25)

@@ -36,6 +36,8 @@ class Motif:
     """Left, top, width and height in the motif's own coordinates: its viewBox, or its pixels."""
     found: bool = False
     """It was cut from the ornament itself, and not given."""
+    bleed: int = 0
+    """How far its artwork runs on past `box`. A tile's does, so that no seam opens between its copies."""
     blur: tuple[float, float] = (0, 0)
     """How soft its copies are in the picture, in pixels: in lightness and in colour."""
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
@@ -85,7 +87,7 @@ def level(size: float) -> int:
 def softened(image: Floats, light: float, colour: float) -> Floats:
     """RGB or RGBA, blurred as a lens and JPEG blur it: its colour more than its lightness."""
     soft, softer = (cv2.GaussianBlur(image, (0, 0), radius) if radius else image.copy() for radius in (light, colour))
-    softer[..., :3] += ((soft - softer)[..., :3] @ np.float32([0.3, 0.59, 0.11]))[..., None]
+    softer[..., :3] += ((soft - softer)[..., :3] @ np.array([0.3, 0.59, 0.11], np.float32))[..., None]
     softer[..., 3:] = soft[..., 3:]
     return np.asarray(softer)
 

@@ -60,9 +60,10 @@ def result_of(design: Design) -> Result:
         summary = "No repeats found, so this is a plain trace"
     if counts and design.residual is not None:
         summary += f", and {len(design.residual.scene):,} paths that no motif explains"
-    return replace(
-        vector_result(design.to_svg, (design.width, design.height), summary, json=design.to_json), details=design
-    )
+    size = design.width, design.height
+    # resvg rounds a <pattern>'s period to whole pixels, so the pixel formats are drawn from the single copies.
+    result = vector_result(replace(design, tile=None).to_svg, size, summary, json=design.to_json)
+    return replace(result, encoders={**result.encoders, "svg": lambda: design.to_svg().encode()}, details=design)
 
 
 def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Stage[Design | None]:
@@ -137,12 +138,14 @@ def _tiled(picture: Picture, image: Floats, lattice: Lattice) -> Design | None:
     )
     if flaws.mean() > _MOST_FLAWS:
         return None
-    motif = Motif("found-1", Picture("tile", Image.fromarray(straight(tile))), (0, 0, *lattice.tile_size), found=True)
+    motif = Motif(
+        "found-1", Picture("tile", Image.fromarray(straight(tile))), (0, 0, *lattice.tile_size), found=True, bleed=1
+    )
     scale, placed = _to_picture(picture, image), lattice.from_tile @ np.linalg.inv(motif.from_own)
     copies = tuple(Pose(motif, scale @ affine(np.eye(2), place) @ placed) for place in lattice.places(width, height))
     background = commonest(tile[..., :3].reshape(-1, 3)) if tile[..., 3].min() > 0.99 else None
     residual, vectors = residual_of(image, flaws, picture), scale[:2, :2] @ lattice.vectors
-    artwork = {motif: tile_artwork(tile)}
+    artwork = {motif: tile_artwork(tile, motif.bleed)}
     return Design(*picture.size, background, copies, artwork, residual, True, vectors, Pose(motif, scale @ placed))
 
 

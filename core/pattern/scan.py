@@ -25,7 +25,7 @@ _COLOUR_TOLERANCE = 0.19
 
 @kernel
 def scan(edges: Edges, chosen: Ints, template: Template, size: float, panel: Floats, slack: float, most: int) -> Floats:
-    """The best poses, as rows of x, y, angle, mirror and score, from the `chosen` edges in a left, top, right, bottom."""
+    """The best poses, as rows of x, y, angle, mirror and score, in a panel's left, top, right and bottom."""
     cell = size / CELLS
     columns = int((panel[2] - panel[0]) / cell) + 2 * _MARGIN + 1
     rows = int((panel[3] - panel[1]) / cell) + 2 * _MARGIN + 1

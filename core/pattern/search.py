@@ -35,6 +35,12 @@ def size_of(matrix: Floats) -> float:
     return math.sqrt(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]))
 
 
+def is_plausible(matrices: Floats, size: float) -> Bools:
+    """Which of (N, 3, 3) are still about that size after snapping, and not squashed."""
+    longer, shorter = np.linalg.svd(matrices[:, :2, :2], compute_uv=False).T
+    return np.asarray((longer < _MOST_STRETCH * shorter) & (shorter > 0.55 * size) & (longer < 1.7 * size))
+
+
 def agreement(counts: Floats) -> Floats:
     """The share of a copy's visible edge points that are found, from `support`. A few points prove little."""
     return np.asarray(counts[..., 0] / (counts[..., 1] + 12))
@@ -67,8 +73,7 @@ def search(
         cos, sin, flip, zero = size * np.cos(angle), size * np.sin(angle), 1 - 2 * mirror, 0 * x
         matrices = np.stack([cos, -sin * flip, x, sin, cos * flip, y, zero, zero, zero + 1], 1).reshape(-1, 3, 3)
         snap(edges, template, matrices, size, slack)
-        longer, shorter = np.linalg.svd(matrices[:, :2, :2], compute_uv=False).T
-        matrices = matrices[(longer < _MOST_STRETCH * shorter) & (shorter > 0.55 * size) & (longer < 1.7 * size)]
+        matrices = matrices[is_plausible(matrices, size)]
         scores = agreement(support(edges, template, matrices, taken, slack))
         return [Match(motif, matrix, score) for matrix, score in zip(matrices, scores, strict=True) if score > 0.16]
 

@@ -13,13 +13,15 @@ from core.pattern.template import template_of
 from core.threads import kernel, parallel_map
 
 _PANEL, _PANEL_STEP = 384, 320
-_DOUBT = -2.5
+_BAR = 2.0
+"""The highest of many panels' logits must clear more than 0. Set on sampled scenes that no benchmark uses."""
+_DOUBT = -3.5
 """A motif that is kept in error costs a tenth of a second; one that is dropped in error is lost."""
 _MOST = 24
 
 
 def presence(image: Floats) -> Floats:
-    """The filter's logit for each built-in motif in an RGB picture: its highest over panels and sizes."""
+    """For each built-in motif, a logit that is positive if it is in the RGB picture, at any size or place."""
     session, panels = predictor("pattern"), []
     while True:
         padded = np.pad(image, [(0, max(0, 32 - side)) for side in image.shape[:2]] + [(0, 0)], mode="edge")
@@ -32,7 +34,7 @@ def presence(image: Floats) -> Floats:
     def run(panel: Floats) -> Floats:
         return session.run(["presence"], {"picture": panel.transpose(2, 0, 1)[None].astype(np.float32)})[0][0]
 
-    return np.max(parallel_map(run, panels), axis=0)
+    return np.max(parallel_map(run, panels), axis=0) - _BAR
 
 
 def built_in_shortlist(image: Floats) -> list[Motif]:

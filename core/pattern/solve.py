@@ -31,7 +31,7 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
         motifs = list(soft.values())
         layout.instances = [Instance(Pose(soft[each.pose.motif], each.pose.matrix)) for each in layout.instances]
     for number in range(_ROUNDS):
-        if 0 < number < 3:
+        if number:
             relight(layout)
         solver.step(layout, in_use(layout) if number else ())
         solver.prune(layout)
@@ -40,9 +40,15 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
             return
         if not find_more(layout, motifs if number < 2 else in_use(layout), 0.3 if number else 0.38) and number:
             break
-    for reseed in (True, False):
-        solver.step(layout, in_use(layout) if reseed else ())
-        solver.prune(layout, most_error=1.0 if reseed else 0.5)
+    for _ in range(solver.MOST_RESEEDS):
+        solver.step(layout, in_use(layout))
+        solver.prune(layout)
+        yield 0.95
+        typical = solver.typical_error(layout)
+        if not any(solver.is_stuck(instance, typical) for instance in layout.instances):
+            break
+    solver.step(layout)
+    solver.prune(layout, most_error=min(0.65, max(0.5, solver.typical_error(layout) + 0.25)))
     yield 1.0
 
 

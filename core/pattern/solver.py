@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from core.pattern.align import snap, support
 from core.pattern.composite import Context
 from core.pattern.depth import reorder
 from core.pattern.layout import Fit, Instance, Layout, Pose
-from core.pattern.motif import Motif
-from core.pattern.template import about_centre, centre_of, near_symmetries
+from core.pattern.motif import Motif, affine, turned
+from core.pattern.search import is_plausible
+from core.pattern.template import centre_of, every_turn, near_symmetries, template_of
 from core.threads import parallel_map
 
-LEAST_GAIN = 10
+LEAST_GAIN, MOST_RESEEDS = 10, 5
 _RIVALS = 4
 _UNLIKELY = -5.0
 _SHEAR_PRICE = 0.15
@@ -20,27 +22,38 @@ _SHEAR_PRICE = 0.15
 
 def step(layout: Layout, reseed_with: Sequence[Motif] = ()) -> None:
     """One step for every instance, each against the others as they stood. Stuck ones also try `reseed_with` afresh."""
-    errors = np.array([instance.fit.error for instance in layout.instances])
-    typical = float(np.quantile(errors, 0.3)) if len(errors) else 0.0
+    typical = typical_error(layout)
 
     def advance(depth: int) -> tuple[dict[Pose, float], Fit]:
         instance = layout.instances[depth]
-        stuck = instance.fit.error > 1.25 * typical + 0.012 or _entropy(instance) > 0.9
-        reseed = bool(reseed_with) and stuck and instance.reseeds < 3
+        reseed = bool(reseed_with) and is_stuck(instance, typical)
         if (box := layout.box_around(instance.pose, 0.2 if reseed else 0.04)) is None:
             return {instance.pose: 0}, Fit(0, 1, 0)
         context, logits = layout.context(depth, box), dict(instance.logits) or {instance.pose: 0}
         if reseed or not instance.logits:
             instance.reseeds += reseed
-            seeds = _seeds(instance.pose, context, reseed_with if reseed else ())
+            seeds = _best(_symmetric_seeds(instance.pose), context, 3)
+            seeds += _best(_fresh_seeds(layout, instance, reseed_with if reseed else ()), context, 3)
             logits = dict.fromkeys([*logits, *seeds], 0.0)
         # Effort follows the error: a settled copy takes one step, a poor one more, from a coarser start.
         details = (2,) if instance.fit.error < 1.1 * typical + 0.005 else (1, 2, 2)
         return _descend(logits, context, details)
 
-    for instance, (logits, fit) in zip(layout.instances, parallel_map(advance, range(len(errors))), strict=True):
+    for instance, (logits, fit) in zip(
+        layout.instances, parallel_map(advance, range(len(layout.instances))), strict=True
+    ):
         instance.pose, instance.logits, instance.fit = max(logits, key=logits.__getitem__), logits, fit
     reorder(layout)
+
+
+def typical_error(layout: Layout) -> float:
+    """The error of a copy that is right, which depends on the picture's noise."""
+    return float(np.quantile([instance.fit.error for instance in layout.instances] or [0], 0.3))
+
+
+def is_stuck(instance: Instance, typical: float) -> bool:
+    """Its mask error is high, or it cannot decide which motif it is; and it has attempts left."""
+    return instance.reseeds < MOST_RESEEDS and (instance.fit.error > 1.25 * typical + 0.008 or _entropy(instance) > 0.9)
 
 
 def prune(layout: Layout, most_error: float = 1.0) -> None:
@@ -58,8 +71,10 @@ def _descend(logits: dict[Pose, float], context: Context, details: Sequence[floa
     fits = {}
     updated = {}
     for pose, logit in logits.items():
-        moved = pose.improved(context, details)
-        fits[moved] = fit = moved.fit(context)
+        # A copy that hardly shows can overshoot, so a step that does not help is not taken.
+        tried = [(each, each.fit(context)) for each in (pose.improved(context, details), pose)]
+        moved, fit = max(tried, key=lambda pair: _worth(*pair))
+        fits[moved] = fit
         updated[moved] = 0.5 * logit + _worth(moved, fit) / (1 + 0.002 * pose.size**2)
     top = max(updated.values())
     likely = sorted((pose for pose in updated if updated[pose] - top > _UNLIKELY), key=lambda pose: -updated[pose])
@@ -72,19 +87,30 @@ def _worth(pose: Pose, fit: Fit) -> float:
     return fit.gain - (0 if pose.motif.found else _SHEAR_PRICE * abs(a * c + b * d))
 
 
-def _seeds(pose: Pose, context: Context, motifs: Sequence[Motif]) -> list[Pose]:
-    """The most promising other poses in the same place: near symmetries, and `motifs` at every angle and mirror."""
-    seeds = [Pose(pose.motif, pose.matrix @ symmetry) for symmetry in near_symmetries(pose.motif)]
-    stride = max(1, round(pose.size / 36))
-    seeds = sorted(seeds, key=lambda seed: -_worth(seed, seed.fit(context, stride)))[:3]
-    blind = []
+def _best(seeds: Sequence[Pose], context: Context, count: int) -> list[Pose]:
+    return sorted(seeds, key=lambda seed: -_worth(seed, seed.fit(context, max(1, round(seed.size / 45)))))[:count]
+
+
+def _symmetric_seeds(pose: Pose) -> list[Pose]:
+    return [Pose(pose.motif, pose.matrix @ symmetry) for symmetry in near_symmetries(pose.motif)]
+
+
+def _fresh_seeds(layout: Layout, instance: Instance, motifs: Sequence[Motif]) -> list[Pose]:
+    """Each motif in the copy's place at every angle and mirror, snapped to the edges: the few that agree best."""
+    pose, seeds = instance.pose, []
+    centre = pose.centre + pose.matrix[:2, :2] @ centre_of(pose.motif)
+    # A wrong pose is often stretched to fit, so every other attempt starts from a plain one of the usual size.
+    usual = np.median([each.pose.size for each in layout.instances])
+    linear = pose.matrix[:2, :2] if instance.reseeds % 2 else math.sqrt(pose.size * usual) * np.eye(2)
+    linear = linear @ turned(0.08 * instance.reseeds)
     for motif in motifs:
-        centred = pose.matrix.copy()
-        centred[:2, 2] += centred[:2, :2] @ (centre_of(pose.motif) - centre_of(motif))
-        turns = (about_centre(motif, math.tau * step / 20, mirror) for step in range(20) for mirror in (False, True))
-        blind += [Pose(motif, centred @ turn) for turn in turns]
-    blind = sorted(blind, key=lambda seed: -seed.fit(context, stride + 1).gain)[:4]
-    return [*seeds, *(seed.improved(context, (0.25, 0.35, 0.5, 0.7)) for seed in blind)]
+        if len((template := template_of(motif, pose.size)).points) >= 12:
+            matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
+            snap(layout.edges, template, matrices, pose.size, 0.1)
+            matrices = matrices[is_plausible(matrices, pose.size)]
+            found = support(layout.edges, template, matrices, np.zeros(layout.weight.shape, bool), 0.1)[:, 0]
+            seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:12]]
+    return seeds
 
 
 def _entropy(instance: Instance) -> float:

@@ -87,6 +87,12 @@ def about_centre(motif: Motif, angle: float, mirror: bool) -> Floats:
 
 
 @remembered
+def every_turn(motif: Motif) -> Floats:
+    """(N, 3, 3): turns in place, all the way round and in both mirrors."""
+    return np.array([about_centre(motif, math.tau * step / 32, flip) for step in range(32) for flip in (False, True)])
+
+
+@remembered
 def near_symmetries(motif: Motif) -> list[Floats]:
     """The turns and flips that change the motif least. A match may be off by any of them."""
     texture = motif.texture(128)

@@ -122,7 +122,7 @@ def _scan(
                 values[fragment, _COVER], values[fragment, _SLOPE] = cover, slope
                 fragment += np.uint64(1)
         winding[row, width] = winding[row, width + 1] = 0
-    return np.int64(fragment)
+    return np.int64(fragment)  # type: ignore[return-value]
 
 
 @inline

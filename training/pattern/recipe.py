@@ -1,6 +1,7 @@
 """How the motif filter is trained: on fresh ornaments from the sampler, half of them photographed."""
 
-from dataclasses import replace
+import math
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from core.arrays import Floats, Pixels
 from core.media.picture import Picture
 from core.media.pixels import to_bytes
 from core.pattern.motif import Motif, affine, library
+from core.pattern.search import size_of
 from core.threads import parallel_map
 from training.pattern import sampler
 from training.pattern.network import STRIDE, MotifFilter
@@ -31,11 +33,11 @@ class FilterRecipe(Recipe):
     datasets = ()
     outputs = ("presence", "cells")
     free_axes = (0, 2, 3)
-    learning_rate = 4e-3
+    learning_rate = 2.5e-3
 
     def __init__(self) -> None:
         self._numbers = {motif: number for number, motif in enumerate(library())}
-        self.network = MotifFilter(len(library())).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = MotifFilter(len(library())).to(memory_format=torch.channels_last)
 
     def prepare(self, data: Path, cache: Path) -> None:
         """Make the validation set, with resvg, and some look-alikes that must be rejected."""
@@ -47,18 +49,19 @@ class FilterRecipe(Recipe):
         self._truth = np.array([[motif in ornament.motifs for motif in library()] for ornament in ornaments])
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
-        """Binary cross-entropy. A motif of which only a sliver shows counts neither way for the whole picture."""
-        pictures, shares = (
-            np.stack(part) for part in zip(*parallel_map(self._example, rng.spawn(_BATCH)), strict=True)
-        )
+        """Binary cross-entropy. The last third sees what the tool sees, and pays dearly for each false alarm."""
+        late = progress > 0.69
+        side = _SIDE * (2 if late and rng.random() < 0.5 else 1)
+        examples = parallel_map(partial(self._example, side, late), rng.spawn(_BATCH * _SIDE**2 // side**2))
+        pictures, *maps = (np.stack(part) for part in zip(*examples, strict=True))
         with self.fast_arithmetic():
             presence, cells = self.network(self._tensor(pictures))
-        covered = torch.from_numpy(shares).to(self.device)
-        area = covered.sum((2, 3))
+        clear, glimpsed = (torch.from_numpy(shares).to(self.device) for shares in maps)
+        present, absent = clear.sum((2, 3)) > 0, (clear + glimpsed).sum((2, 3)) == 0
         entropy = functional.binary_cross_entropy_with_logits
         return {
-            "cells": 30 * entropy(cells, (2 * covered).clamp(max=1)),
-            "presence": 10 * entropy(presence, (area > 0).float(), ((area == 0) | (area > 3)).float()),
+            "cells": 30 * entropy(cells, (2 * clear).clamp(max=1), (glimpsed == 0).float()),
+            "presence": 10 * entropy(presence, present.float(), present + absent * (12.0 if late else 1.0)),
         }
 
     def validate(self) -> dict[str, float]:
@@ -73,7 +76,7 @@ class FilterRecipe(Recipe):
         confidence, best = self.network(self._tensor(self._pictures[:6]))[1].sigmoid().cpu().max(1)
         colours = np.random.default_rng(0).random((len(library()), 3))[best] * confidence.numpy()[..., None]
         return np.vstack(
-            [np.hstack(self._pictures[:6]), to_bytes(np.hstack(colours.repeat(STRIDE, 1).repeat(STRIDE, 2)))]
+            [np.hstack(list(self._pictures[:6])), to_bytes(np.hstack(colours.repeat(STRIDE, 1).repeat(STRIDE, 2)))]
         )
 
     def example(self) -> dict[str, Tensor]:
@@ -83,33 +86,37 @@ class FilterRecipe(Recipe):
     def _tensor(self, pictures: Pixels) -> Tensor:
         return torch.from_numpy(pictures).to(self.device).permute(0, 3, 1, 2) / 255
 
-    def _example(self, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-        """A window on an ornament, and the share of each cell that each motif covers."""
-        count = int(rng.choice([1, 4, 9, 16, 25, 36], p=[0.06, 0.24, 0.34, 0.22, 0.1, 0.04]))
-        ornament = sampler.sample([*library(), *rng.choice(np.array(self._strangers), 12)], rng, _SIDE, count)
-        if rng.random() < 0.3:
-            shrink = affine(np.eye(2) * rng.uniform(0.6, 1) * np.exp(rng.uniform(-0.15, 0.15, 2)))
-            ornament = replace(ornament, matrices=[matrix @ shrink for matrix in ornament.matrices])
+    def _example(self, side: int, any_zoom: bool, rng: np.random.Generator) -> tuple[Pixels, Floats, Floats]:
+        """A window on an ornament, and each motif's share of each cell: from copies that show well, and from glimpses.
+
+        Motifs share parts, so a glimpse counts neither for its motif nor against it.
+        """
+        whole = round(2 ** rng.uniform(math.log2(side), 9.1)) if any_zoom else side
+        count = int(rng.choice(sampler.COUNTS if whole > 130 else (4, *sampler.COUNTS[:4])))
+        ornament = sampler.sample([*library(), *rng.choice(np.array(self._strangers), 12)], rng, whole, count)
+        shrink = rng.uniform(0.6, 1) * np.exp(rng.uniform(-0.15, 0.15, 2)) if rng.random() < 0.3 else np.ones(2)
+        to_window = affine(np.eye(2), -rng.uniform(0, whole - side, 2))
         ground = rng.choice([ornament.background, ornament.background[:1].round().repeat(3)], p=[0.85, 0.15])
-        canvas, owners = np.full((_SIDE, _SIDE, 3), ground, np.float32), np.full((_SIDE, _SIDE), -1)
-        for motif, matrix in zip(ornament.motifs, ornament.matrices, strict=True):
-            size = np.sqrt(abs(np.linalg.det(matrix)))
-            texture = motif.texture(1.3 * size)
-            (left, top), (right, bottom) = (matrix[:2, 2] + [[-0.8 * size], [0.8 * size]]).clip(0, _SIDE).astype(int)
-            to_box = affine(np.eye(2), (-left - 0.5, -top - 0.5)) @ matrix @ motif.from_texels(texture)
-            sprite, box = (
-                cv2.warpAffine(texture, to_box[:2], (right - left, bottom - top)),
-                np.s_[top:bottom, left:right],
-            )
-            canvas[box] += sprite[..., :3] - canvas[box] * sprite[..., 3:]
-            owners[box][sprite[..., 3] > 0.5] = self._numbers.get(motif, -1)
-        shares = np.zeros((len(library()), _SIDE // STRIDE, _SIDE // STRIDE), np.float32)
-        for number in {self._numbers[motif] for motif in ornament.motifs if motif in self._numbers}:
-            shares[number] = cv2.resize(
-                (owners == number).astype(np.float32), shares.shape[1:], interpolation=cv2.INTER_AREA
-            )
+        canvas, owners = np.full((side, side, 3), ground, np.float32), np.full((side, side), -1)
+        areas = {}
+        for copy, (motif, placed) in enumerate(zip(ornament.motifs, ornament.matrices, strict=True)):
+            matrix = to_window @ placed @ affine(np.diag(shrink))
+            size = size_of(matrix)
+            (left, top), (right, bottom) = (matrix[:2, 2] + [[-0.8 * size], [0.8 * size]]).clip(0, side).astype(int)
+            if left < right and top < bottom:
+                texture, box = motif.texture(1.3 * size), np.s_[top:bottom, left:right]
+                to_box = affine(np.eye(2), (-left - 0.5, -top - 0.5)) @ matrix @ motif.from_texels(texture)
+                sprite = cv2.warpAffine(texture, to_box[:2], (right - left, bottom - top))
+                canvas[box] += sprite[..., :3] - canvas[box] * sprite[..., 3:]
+                owners[box][sprite[..., 3] > 0.5] = copy
+                areas[copy] = motif.texture(32)[..., 3].sum() * (size / 32) ** 2
+        shares = np.zeros((2, len(library()), side // STRIDE, side // STRIDE), np.float32)
+        for copy, area in areas.items():
+            if (number := self._numbers.get(ornament.motifs[copy])) is not None:
+                shown = cv2.resize((owners == copy).astype(np.float32), shares.shape[2:], interpolation=cv2.INTER_AREA)
+                shares[int(shown.sum() * STRIDE**2 < max(0.45 * area, 130)), number] += shown
         pixels = to_bytes(canvas)
-        return sampler.photographed(pixels, rng, blur=0.9) if rng.random() < 0.55 else pixels, shares
+        return sampler.photographed(pixels, rng, blur=1.1) if rng.random() < 0.55 else pixels, shares[0], shares[1]
 
 
 def _recoloured(motif: Motif, rng: np.random.Generator) -> Motif:

@@ -30,9 +30,9 @@ class Ornament:
 
 
 def sample(motifs: Sequence[Motif], rng: np.random.Generator, side: int = 512, count: int | None = None) -> Ornament:
-    """One to five motifs on a jittered grid. Copies are wider than their cells, so they overlap and cross the border."""
+    """One to five motifs on a jittered grid. Copies are wider than their cells: they overlap, and cross the border."""
     count = count or int(rng.choice(COUNTS))
-    kinds = rng.choice(len(motifs), min(len(motifs), rng.integers(1, 6)), replace=False)
+    kinds = rng.choice(len(motifs), min(len(motifs), int(rng.integers(1, 6))), replace=False)
     across = math.ceil(math.sqrt(count))
     cell, matrices = side / across, []
     for place in rng.permutation(across**2)[:count]:

@@ -106,11 +106,11 @@ def path_data(scene: Scene, decimals: int) -> list[str]:
     offsets = (np.concatenate([grid[:, 1:], grid[scene.following, :1]], 1) - grid[:, :1]).reshape(-1, 6) / unit + 0.0
     straight = scene.straight(0.3 / unit)
     steps = [
-        "l%.9g %.9g" % (row[4], row[5]) if line else "c%.9g %.9g %.9g %.9g %.9g %.9g" % tuple(row)  # noqa: UP031
+        ("l{4:.9g} {5:.9g}" if line else "c{:.9g} {:.9g} {:.9g} {:.9g} {:.9g} {:.9g}").format(*row)
         for row, line in zip(offsets.tolist(), straight.tolist(), strict=True)
     ]
     contours = [
-        "M{:.9g} {:.9g}{}z".format(*grid[start, 0] / unit + 0.0, "".join(steps[start : end - straight[end - 1]]))
+        "M{:.9g} {:.9g}".format(*grid[start, 0] / unit + 0.0) + "".join(steps[start : end - straight[end - 1]]) + "z"
         for start, end in itertools.pairwise(scene.contour_starts.tolist())
     ]
     paths = "\n".join("".join(contours[start:end]) for start, end in itertools.pairwise(scene.path_starts.tolist()))

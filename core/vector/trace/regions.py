@@ -150,7 +150,7 @@ def _sharpen(share: int, shares: int, image: Floats, sharp: Floats) -> None:
         for column in range(2, width - 2):
             steepest = 0.01
             for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
-                step = wider = along = offset = np.float32(0)
+                step = wider = along = offset = 0.0
                 for channel in range(4):
                     low = image[row - down, column - across, channel]
                     rise = image[row + down, column + across, channel] - low
