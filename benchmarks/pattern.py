@@ -99,7 +99,7 @@ def filtering(ornaments: Sequence[Ornament]) -> None:
     spoiled = [photographed(pixels, np.random.default_rng(number), blur=1.5) for number, pixels in enumerate(clean)]
 
     def by_colour(image: Floats) -> list[bool]:
-        kept = colour_shortlist(Layout(image).edges, library())
+        kept = colour_shortlist(Layout(image).edges.colours, library())
         return [motif in kept for motif in library()]
 
     for name, pictures, judge in (

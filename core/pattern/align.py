@@ -28,6 +28,13 @@ def _placed(template: Template, index: int, matrix: Floats) -> tuple[float, floa
 
 
 @inline
+def _shows(place: tuple[float, float, float, float], taken: Bools) -> bool:
+    """Whether the point's side is on the picture, and not under something else."""
+    column, row = place[0] - 1.5 * place[2], place[1] - 1.5 * place[3]
+    return 1 <= column < taken.shape[1] - 1 and 1 <= row < taken.shape[0] - 1 and not taken[int(row), int(column)]
+
+
+@inline
 def _nearest(
     edges: Edges, template: Template, index: int, place: tuple[float, float, float, float], reach: int, slack: float
 ) -> int:
@@ -64,7 +71,7 @@ def solve_in_place(system: Floats, values: Floats) -> None:
 
 
 @kernel
-def snap(edges: Edges, template: Template, matrices: Floats, size: float, slack: float) -> None:
+def snap(edges: Edges, template: Template, matrices: Floats, taken: Bools, size: float, slack: float) -> None:
     """Improve each of `matrices` (N, 3, 3) in place. One that finds too few edges becomes all zeros."""
     system, values, terms = np.empty((6, 6)), np.empty(6), np.empty(6)
     for matrix in matrices:
@@ -75,7 +82,7 @@ def snap(edges: Edges, template: Template, matrices: Floats, size: float, slack:
             values[:] = 0
             for index in range(count):
                 place = _placed(template, index, matrix)
-                edge = _nearest(edges, template, index, place, reach, slack)
+                edge = _nearest(edges, template, index, place, reach, slack) if _shows(place, taken) else -1
                 if edge < 0:
                     continue
                 u, v, nx, ny = (
@@ -94,7 +101,7 @@ def snap(edges: Edges, template: Template, matrices: Floats, size: float, slack:
                     for column in range(6):
                         system[row, column] += weight * terms[row] * terms[column]
                 matched += 1
-            if matched < 0.14 * count:
+            if matched < 0.11 * count:
                 matrix[:] = 0
                 break
             for row in range(6):
@@ -112,8 +119,7 @@ def support(edges: Edges, template: Template, matrices: Floats, taken: Bools, sl
     for number, matrix in enumerate(matrices):
         for index in range(len(template.points)):
             x, y, nx, ny = place = _placed(template, index, matrix)
-            column, row = x - 1.5 * nx, y - 1.5 * ny
-            if not (1 <= column < taken.shape[1] - 1 and 1 <= row < taken.shape[0] - 1) or taken[int(row), int(column)]:
+            if not _shows(place, taken):
                 continue
             counts[number, 1] += 1
             edge = _nearest(edges, template, index, place, 1, slack)

@@ -20,7 +20,7 @@ from core.media.svg_values import numbers
 
 LIBRARY = Path(__file__).parent / "motifs"
 BORDER = 5
-_LARGEST_TEXTURE = 1024
+_MASTER, _LARGEST_TEXTURE = 256, 1024
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -96,7 +96,14 @@ def softened(image: Floats, light: float, colour: float) -> Floats:
 def _texture(motif: Motif, side: int, light: float, colour: float) -> Floats:
     if light or colour:
         return softened(_texture(motif, side, 0, 0), light, colour)
-    return np.pad(motif.picture.floats(fitted(*motif.box[2:], side)), ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))
+    size = fitted(*motif.box[2:], side)
+    # Drawing an SVG costs many times what shrinking a drawing does.
+    if side < _MASTER:
+        master = _texture(motif, _MASTER, 0, 0)[BORDER:-BORDER, BORDER:-BORDER]
+        image = cv2.resize(master, size, interpolation=cv2.INTER_AREA)
+    else:
+        image = motif.picture.floats(size)
+    return np.pad(image, ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))
 
 
 @remembered

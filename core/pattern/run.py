@@ -18,7 +18,7 @@ from core.pattern.discover import discover
 from core.pattern.lattice import Lattice, find_lattice
 from core.pattern.layout import Layout, Pose, commonest
 from core.pattern.motif import Motif, affine, motifs_from
-from core.pattern.shortlist import built_in_shortlist, colour_shortlist
+from core.pattern.shortlist import built_in_shortlist
 from core.pattern.solve import solve
 from core.pattern.spec import PatternOptions
 from core.tool import Frames, Preview, Result, Stage, within
@@ -78,15 +78,15 @@ def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Sta
             sketch = _design(picture, layout, backdrop)
             yield Preview(progress, stage, partial(_view, layout.image()), partial(_result_so_far, sketch))
 
-    if shortlist := colour_shortlist(layout.edges, given) if given else built_in_shortlist(layout.target):
+    if shortlist := given or built_in_shortlist(layout.target):
         yield from within(0.05, 0.5, previews(solve(layout, shortlist), "Placing motifs"))
     lattice = find_lattice(image)
-    share = _share_explained(layout)
+    share = _share_covered(layout)
     if lattice is not None and share < (0.3 if given else 0.8) and (tiled := _tiled(picture, image, lattice)):
         return tiled
     if share < 0.97:
         yield from within(0.5, 0.8, previews(discover(layout), "Discovering motifs"))
-    if all(each.pose.motif.found for each in layout.instances) and _share_explained(layout) < _LEAST_SHARE:
+    if all(each.pose.motif.found for each in layout.instances) and _share_rightly_drawn(layout) < _LEAST_SHARE:
         return None
     yield Preview(0.9, "Drawing the SVG")
     design = _with_artwork(_design(picture, layout, backdrop))
@@ -149,11 +149,16 @@ def _tiled(picture: Picture, image: Floats, lattice: Lattice) -> Design | None:
     return Design(*picture.size, background, copies, artwork, residual, True, vectors, Pose(motif, scale @ placed))
 
 
-def _share_explained(layout: Layout) -> float:
+def _share_covered(layout: Layout) -> float:
     if not layout.instances:
         return 0.0
+    figure, bare = layout.figure(), layout.layer(layout.instances, layout.frame)[..., 3] < 0.1
+    return 1 - float((wrong_places(layout.image(), layout.target) & figure & bare).sum() / max(1, figure.sum()))
+
+
+def _share_rightly_drawn(layout: Layout) -> float:
     figure = layout.figure()
-    return 1 - float((wrong_places(layout.image(), layout.target) & figure).sum() / max(1, figure.sum()))
+    return float((layout.explained() & figure).sum() / max(1, figure.sum()))
 
 
 def _unused_colour(image: Floats) -> Floats:

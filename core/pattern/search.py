@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Bools, Floats
+from core.arrays import Bools, Floats, Ints
 from core.pattern.align import snap, support
 from core.pattern.edges import Edges
 from core.pattern.motif import Motif
@@ -46,13 +46,21 @@ def agreement(counts: Floats) -> Floats:
     return np.asarray(counts[..., 0] / (counts[..., 1] + 12))
 
 
+def free_edges(edges: Edges, taken: Bools) -> Ints:
+    """The numbers of the edge sides that are not `taken`."""
+    x, y = (edges.points - 1.5 * edges.normals).clip(0, np.array(taken.shape[::-1]) - 1).astype(np.int32).T
+    return np.flatnonzero(~taken[y, x])
+
+
 def search(
-    edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float
+    edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float, least: float = 0.22
 ) -> list[Match]:
-    """Matches with the edges that are not `taken`, best first. `slack` allows for unknown light."""
+    """Matches with the edges that are not `taken`, best first.
+
+    `slack` allows for unknown light. A pose is followed up only if it correlates by `least` or more.
+    """
     height, width = taken.shape
-    x, y = (edges.points - 1.5 * edges.normals).clip(0, (width - 1, height - 1)).astype(np.int32).T
-    free = np.flatnonzero(~taken[y, x])
+    free = free_edges(edges, taken)
     steps = np.geomspace(*sizes, 1 + math.ceil(math.log(sizes[1] / sizes[0], _SIZE_STEP)))
 
     def at_size(motif: Motif, size: float) -> list[Match]:
@@ -69,10 +77,11 @@ def search(
             found.append(
                 scan(edges, chosen[first:last], template, size, np.array([left, top, right, bottom]), slack, most)
             )
-        x, y, angle, mirror, _ = np.concatenate(found).T
+        poses = np.concatenate(found)
+        x, y, angle, mirror, _ = poses[poses[:, 4] >= least].T
         cos, sin, flip, zero = size * np.cos(angle), size * np.sin(angle), 1 - 2 * mirror, 0 * x
         matrices = np.stack([cos, -sin * flip, x, sin, cos * flip, y, zero, zero, zero + 1], 1).reshape(-1, 3, 3)
-        snap(edges, template, matrices, size, slack)
+        snap(edges, template, matrices, taken, size, slack)
         matrices = matrices[is_plausible(matrices, size)]
         scores = agreement(support(edges, template, matrices, taken, slack))
         return [Match(motif, matrix, score) for matrix, score in zip(matrices, scores, strict=True) if score > 0.16]

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.models.runtime import predictor
-from core.pattern.edges import Edges, colour_gap
+from core.pattern.edges import colour_gap
 from core.pattern.motif import Motif, library
 from core.pattern.template import template_of
 from core.threads import kernel, parallel_map
@@ -43,23 +43,23 @@ def built_in_shortlist(image: Floats) -> list[Motif]:
     return [library()[index].afresh() for index in np.argsort(-logits)[:_MOST] if logits[index] > _DOUBT]
 
 
-def colour_shortlist(edges: Edges, motifs: Sequence[Motif]) -> list[Motif]:
-    """For motifs that no filter was trained on: those whose colours all occur beside the picture's edges."""
-    colours = np.ascontiguousarray(edges.colours[:: 2 * (len(edges.colours) // 8000) + 1])
+def colour_shortlist(colours: Floats, motifs: Sequence[Motif], slack: float = 0.3) -> list[Motif]:
+    """For motifs that no filter was trained on: those whose colours occur among the edges' `colours`."""
+    colours = np.ascontiguousarray(colours[:: 2 * (len(colours) // 8000) + 1])
     templates = parallel_map(lambda motif: template_of(motif, 90), motifs)
     return [
         motif
         for motif, template in zip(motifs, templates, strict=True)
-        if len(template.colours) and _share_present(template.colours, template.tolerances, colours) > 0.85
+        if len(template.colours) and _share_present(template.colours, template.tolerances, colours, slack) > 0.85
     ]
 
 
 @kernel
-def _share_present(wanted: Floats, tolerances: Floats, colours: Floats) -> float:
+def _share_present(wanted: Floats, tolerances: Floats, colours: Floats, slack: float) -> float:
     present = 0
     for index in range(len(wanted)):
         for edge in range(len(colours)):
-            if colour_gap(colours, edge, wanted, index, 0.3) < 0.5 * tolerances[index]:
+            if colour_gap(colours, edge, wanted, index, slack) < 0.5 * tolerances[index]:
                 present += 1
                 break
     return present / len(wanted)

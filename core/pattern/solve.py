@@ -3,31 +3,41 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import cv2
+import numpy as np
+
+from core.arrays import Bools
 from core.pattern import solver
 from core.pattern.admit import admit
 from core.pattern.depth import reorder
 from core.pattern.layout import Instance, Layout, Pose
 from core.pattern.light import estimate_blur, relight
 from core.pattern.motif import Motif
-from core.pattern.search import search
+from core.pattern.search import free_edges, search
+from core.pattern.shortlist import colour_shortlist
 
-SMALLEST = 26
+SMALLEST, _SMALL = 26, 52
 _ROUNDS = 5
 _UNKNOWN_LIGHT, KNOWN_LIGHT = 0.3, 0.06
 
 
 def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
     """Fill the layout, yielding the progress whenever it has changed."""
-    sizes = SMALLEST, max(SMALLEST + 1, min(1.1 * min(layout.frame[2:]), 900))
-    taken = layout.explained()
-    matches = search(layout.edges, taken, motifs, sizes, _UNKNOWN_LIGHT)
-    if not admit(layout, matches, taken, _UNKNOWN_LIGHT, 0.54):
+    taken, largest = layout.explained(), max(2 * _SMALL, min(1.1 * min(layout.frame[2:]), 900))
+    # Small sizes cost most, so they wait until the large copies are out of the way.
+    for sizes in ((_SMALL, largest), (SMALLEST, _SMALL)):
+        if likely := _still_possible(layout, taken, motifs, _UNKNOWN_LIGHT):
+            admit(layout, search(layout.edges, taken, likely, sizes, _UNKNOWN_LIGHT, 0.45), taken, _UNKNOWN_LIGHT, 0.54)
+        yield 0.15
+        if taken[layout.edges.numbers >= 0].sum() > 0.3 * (layout.edges.numbers >= 0).sum():
+            break
+    if not layout.instances:
         return
     reorder(layout)
     yield 0.3
     relight(layout)
     if any(blur := estimate_blur(layout)):
-        soft = {motif: replace(motif, blur=blur).afresh() for motif in motifs}
+        soft = {motif: replace(motif, blur=blur) for motif in motifs}
         motifs = list(soft.values())
         layout.instances = [Instance(Pose(soft[each.pose.motif], each.pose.matrix)) for each in layout.instances]
     for number in range(_ROUNDS):
@@ -38,8 +48,16 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
         yield 0.3 + 0.6 * (number + 1) / _ROUNDS
         if not layout.instances:
             return
-        if not find_more(layout, motifs if number < 2 else in_use(layout), 0.3 if number else 0.38) and number:
+        if not find_more(layout, in_use(layout), 0.3 if number else 0.38) and number:
             break
+    # Only now, with little left, is it cheap to ask again after the other motifs and the other sizes.
+    taken = layout.explained()
+    if likely := _still_possible(layout, taken, motifs, KNOWN_LIGHT):
+        matches = search(layout.edges, taken, likely, (SMALLEST, largest), KNOWN_LIGHT, 0.3)
+        if admit(layout, matches, taken, KNOWN_LIGHT, 0.38):
+            reorder(layout)
+            solver.step(layout)
+            find_more(layout, in_use(layout), 0.3)
     for _ in range(solver.MOST_RESEEDS):
         solver.step(layout, in_use(layout))
         solver.prune(layout)
@@ -61,6 +79,13 @@ def find_more(layout: Layout, motifs: Sequence[Motif], lowest_bar: float) -> int
     added = admit(layout, matches, taken, KNOWN_LIGHT, lowest_bar)
     reorder(layout)
     return added
+
+
+def _still_possible(layout: Layout, taken: Bools, motifs: Sequence[Motif], slack: float) -> list[Motif]:
+    """The motifs whose colours occur in what is left: in its body, not in the fringes of what is explained."""
+    left = cv2.morphologyEx((layout.figure() & ~taken).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    colours = layout.edges.colours[free_edges(layout.edges, cv2.dilate(left, np.ones((7, 7), np.uint8)) == 0)]
+    return colour_shortlist(colours, motifs, slack) if len(colours) > 30 else []
 
 
 def in_use(layout: Layout) -> list[Motif]:

@@ -33,7 +33,7 @@ def step(layout: Layout, reseed_with: Sequence[Motif] = ()) -> None:
         if reseed or not instance.logits:
             instance.reseeds += reseed
             seeds = _best(_symmetric_seeds(instance.pose), context, 3)
-            seeds += _best(_fresh_seeds(layout, instance, reseed_with if reseed else ()), context, 3)
+            seeds += _best(_fresh_seeds(layout, instance, context, reseed_with), context, 3) if reseed else []
             logits = dict.fromkeys([*logits, *seeds], 0.0)
         # Effort follows the error: a settled copy takes one step, a poor one more, from a coarser start.
         details = (2,) if instance.fit.error < 1.1 * typical + 0.005 else (1, 2, 2)
@@ -95,9 +95,10 @@ def _symmetric_seeds(pose: Pose) -> list[Pose]:
     return [Pose(pose.motif, pose.matrix @ symmetry) for symmetry in near_symmetries(pose.motif)]
 
 
-def _fresh_seeds(layout: Layout, instance: Instance, motifs: Sequence[Motif]) -> list[Pose]:
+def _fresh_seeds(layout: Layout, instance: Instance, context: Context, motifs: Sequence[Motif]) -> list[Pose]:
     """Each motif in the copy's place at every angle and mirror, snapped to the edges: the few that agree best."""
-    pose, seeds = instance.pose, []
+    pose, seeds, hidden = instance.pose, [], np.zeros(layout.weight.shape, bool)
+    hidden[context.top :, context.left :][: len(context.clear), : context.clear.shape[1]] = context.clear < 0.5
     centre = pose.centre + pose.matrix[:2, :2] @ centre_of(pose.motif)
     # A wrong pose is often stretched to fit, so every other attempt starts from a plain one of the usual size.
     usual = np.median([each.pose.size for each in layout.instances])
@@ -106,9 +107,9 @@ def _fresh_seeds(layout: Layout, instance: Instance, motifs: Sequence[Motif]) ->
     for motif in motifs:
         if len((template := template_of(motif, pose.size)).points) >= 12:
             matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
-            snap(layout.edges, template, matrices, pose.size, 0.1)
+            snap(layout.edges, template, matrices, hidden, pose.size, 0.1)
             matrices = matrices[is_plausible(matrices, pose.size)]
-            found = support(layout.edges, template, matrices, np.zeros(layout.weight.shape, bool), 0.1)[:, 0]
+            found = support(layout.edges, template, matrices, hidden, 0.1)[:, 0]
             seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:12]]
     return seeds
 

@@ -30,11 +30,12 @@ class Template(NamedTuple):
 
 def template_of(motif: Motif, size: float) -> Template:
     """For copies of about `size` pixels, at which thin lines blend as they do in the picture."""
-    return _template(motif, level(min(max(size, 16), 362)))
+    return _template(motif, level(min(max(size, 16), 181)), motif.blur)
 
 
 @remembered
-def _template(motif: Motif, side: int) -> Template:
+def _template(motif: Motif, side: int, _blur: tuple[float, float]) -> Template:
+    """The blur is only part of the key: a motif shares its memory with its blurred selves."""
     texture = motif.texture(side)
     edges = find_edges(texture)
     opposite = edges.colours.reshape(-1, 2, 4)[:, ::-1].reshape(-1, 4)
