@@ -1,5 +1,5 @@
 # One image for CPU and GPU hosts: the wheels bring their own CUDA libraries, and `--gpus all` brings the driver.
-FROM python:3.12-slim
+FROM python:3.11-slim
 
 COPY packages.txt /tmp/packages.txt
 RUN apt-get update \

@@ -64,7 +64,7 @@ def test_torchrun_trains_on_from_the_shipped_weights_and_exports(data, tmp_path,
         "--standalone",
         "--local-addr=127.0.0.1",
     ]
-    folders = ["--data", data, "--run", tmp_path / "run", "--start-from", registry.SHIPPED, "--out", tmp_path / "out"]
+    folders = ["--data", data, "--work", tmp_path / "run", "--start-from", registry.SHIPPED, "--out", tmp_path / "out"]
     subprocess.run([*launcher, "-m", "training", "paint", "--steps=2", *folders], check=True, cwd=ROOT, timeout=300)
     shipped, new = (
         json.loads((f / "manifest.json").read_text())["paint"] for f in (registry.SHIPPED, tmp_path / "out")

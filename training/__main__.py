@@ -21,7 +21,7 @@ def main(
     model: Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.")],
     steps: Annotated[int, typer.Option(min=1, help="The length of the run.")],
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder of the data sets.")] = Path(),
-    run: Annotated[Path | None, typer.Option(help="Checkpoint, log and sheet. [~/.cache/limner/runs/MODEL]")] = None,
+    work: Annotated[Path | None, typer.Option(help="Checkpoint, log and sheet. [~/.cache/limner/runs/MODEL]")] = None,
     start_from: Annotated[Path | None, typer.Option(help="Train the model in this weights folder further.")] = None,
     out: Annotated[Path, typer.Option(help="The weights folder to export to.", show_default="weights")] = SHIPPED,
     seed: int = 0,
@@ -33,7 +33,7 @@ def main(
         raise typer.BadParameter(f"choose from {', '.join(RECIPES)}", param_hint="MODEL")
     torch.manual_seed(seed)
     recipe = RECIPES[model]()
-    folder = run or Path.home() / ".cache/limner/runs" / model
+    folder = work or Path.home() / ".cache/limner/runs" / model
     progress: checkpoint.Progress | None
     if export_only:
         progress, _ = checkpoint.load_network(recipe, folder)

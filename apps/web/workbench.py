@@ -160,8 +160,7 @@ class _Clock:
         if preview.stage != self._stage:
             self._stage, self._since, self._from = preview.stage, now, preview.progress
         elif now - self._since > 1.5 and preview.progress > self._from:
-            left = (
-                f" · about {(1 - preview.progress) * (now - self._since) / (preview.progress - self._from):.0f} s left"
-            )
+            seconds = (1 - preview.progress) * (now - self._since) / (preview.progress - self._from)
+            left = f" · about {seconds:.0f} s left"
         text = html.escape(preview.stage) + left
         return f'<div class="limner-busy">{text}<progress value="{preview.progress:.3f}"></progress></div>'

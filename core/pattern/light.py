@@ -53,7 +53,7 @@ def _fit(seen: Floats, drawn: Floats, usable: Bools) -> Floats:
     """(H, W, 3): one tint times a smooth brightness, by reweighted least squares."""
     y, x = np.indices(usable.shape) / _SIDE - 0.5
     # The curved terms are scaled down, so that the ridge keeps them small where there is little to go on.
-    basis = np.stack([np.ones_like(x), x, y, 0.2 * x * x, 0.4 * x * y, 0.2 * y * y], -1)
+    basis = np.stack([np.ones_like(x), x, y, x * y, 0.3 * x * x, 0.3 * y * y], -1)
     terms, have, want = basis[usable], drawn[usable], seen[usable]
     tint, shape = np.ones(3), np.zeros(basis.shape[-1])
     for spread in (0.3, 0.15, 0.08, 0.04, 0.03):

@@ -76,7 +76,8 @@ def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Sta
     def previews(steps: Iterator[float], stage: str) -> Stage[None]:
         for progress in steps:
             sketch = _design(picture, layout, backdrop)
-            yield Preview(progress, stage, partial(_view, layout.image()), partial(_result_so_far, sketch))
+            so_far = partial(_result_so_far, sketch) if sketch.copies else None
+            yield Preview(progress, stage, partial(_view, layout.image()), so_far)
 
     if shortlist := given or built_in_shortlist(layout.target):
         yield from within(0.05, 0.5, previews(solve(layout, shortlist), "Placing motifs"))

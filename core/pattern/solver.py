@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from core.arrays import Floats
 from core.pattern.align import snap, support
 from core.pattern.composite import Context
 from core.pattern.depth import reorder
@@ -14,7 +15,7 @@ from core.pattern.search import is_plausible
 from core.pattern.template import centre_of, every_turn, near_symmetries, template_of
 from core.threads import parallel_map
 
-LEAST_GAIN, MOST_RESEEDS = 10, 5
+LEAST_GAIN, MOST_RESEEDS = 10, 6
 _RIVALS = 4
 _UNLIKELY = -5.0
 _SHEAR_PRICE = 0.15
@@ -33,15 +34,14 @@ def step(layout: Layout, reseed_with: Sequence[Motif] = ()) -> None:
         if reseed or not instance.logits:
             instance.reseeds += reseed
             seeds = _best(_symmetric_seeds(instance.pose), context, 3)
-            seeds += _best(_fresh_seeds(layout, instance, context, reseed_with), context, 3) if reseed else []
+            seeds += _best(_fresh_seeds(layout, instance, context, reseed_with), context, 5) if reseed else []
             logits = dict.fromkeys([*logits, *seeds], 0.0)
         # Effort follows the error: a settled copy takes one step, a poor one more, from a coarser start.
         details = (2,) if instance.fit.error < 1.1 * typical + 0.005 else (1, 2, 2)
         return _descend(logits, context, details)
 
-    for instance, (logits, fit) in zip(
-        layout.instances, parallel_map(advance, range(len(layout.instances))), strict=True
-    ):
+    advanced = parallel_map(advance, range(len(layout.instances)))
+    for instance, (logits, fit) in zip(layout.instances, advanced, strict=True):
         instance.pose, instance.logits, instance.fit = max(logits, key=logits.__getitem__), logits, fit
     reorder(layout)
 
@@ -59,11 +59,22 @@ def is_stuck(instance: Instance, typical: float) -> bool:
 def prune(layout: Layout, most_error: float = 1.0) -> None:
     """Drop the copies that explain almost nothing, or are wrong. Twins each look needless, so they go one at a time."""
     for instance in sorted(layout.instances, key=lambda instance: instance.fit.gain):
-        if instance.fit.gain < LEAST_GAIN + 0.15 * instance.fit.area or instance.fit.error > most_error:
+        if _is_twin(layout, instance):
+            layout.instances.remove(instance)
+        elif instance.fit.gain < LEAST_GAIN + 0.15 * instance.fit.area or instance.fit.error > most_error:
             depth, box = layout.instances.index(instance), layout.box_around(instance.pose, 0)
             instance.fit = fit = instance.pose.fit(layout.context(depth, box)) if box else Fit(0, 1, 0)
             if fit.gain < LEAST_GAIN + 0.03 * fit.area or fit.error > most_error:
                 del layout.instances[depth]
+
+
+def _is_twin(layout: Layout, instance: Instance) -> bool:
+    """Whether it lies right under another copy of its motif, and shows only as a firmer rim."""
+    pose = instance.pose
+    return instance.fit.area < 0.05 * pose.size**2 and any(
+        other.pose.motif is pose.motif and np.abs(np.subtract(other.pose.box, pose.box)).max() < 2 + 0.03 * pose.size
+        for other in layout.instances[layout.instances.index(instance) + 1 :]
+    )
 
 
 def _descend(logits: dict[Pose, float], context: Context, details: Sequence[float]) -> tuple[dict[Pose, float], Fit]:
@@ -97,20 +108,36 @@ def _symmetric_seeds(pose: Pose) -> list[Pose]:
 
 def _fresh_seeds(layout: Layout, instance: Instance, context: Context, motifs: Sequence[Motif]) -> list[Pose]:
     """Each motif in the copy's place at every angle and mirror, snapped to the edges: the few that agree best."""
-    pose, seeds, hidden = instance.pose, [], np.zeros(layout.weight.shape, bool)
+    pose, hidden = instance.pose, np.zeros(layout.weight.shape, bool)
     hidden[context.top :, context.left :][: len(context.clear), : context.clear.shape[1]] = context.clear < 0.5
-    centre = pose.centre + pose.matrix[:2, :2] @ centre_of(pose.motif)
-    # A wrong pose is often stretched to fit, so every other attempt starts from a plain one of the usual size.
-    usual = np.median([each.pose.size for each in layout.instances])
-    linear = pose.matrix[:2, :2] if instance.reseeds % 2 else math.sqrt(pose.size * usual) * np.eye(2)
-    linear = linear @ turned(0.08 * instance.reseeds)
-    for motif in motifs:
-        if len((template := template_of(motif, pose.size)).points) >= 12:
-            matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
-            snap(layout.edges, template, matrices, hidden, pose.size, 0.1)
-            matrices = matrices[is_plausible(matrices, pose.size)]
-            found = support(layout.edges, template, matrices, hidden, 0.1)[:, 0]
-            seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:12]]
+
+    def snapped(linear: Floats, centre: Floats, reach: float) -> list[Pose]:
+        seeds = []
+        for motif in motifs:
+            if len((template := template_of(motif, pose.size)).points) >= 12:
+                matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
+                snap(layout.edges, template, matrices, hidden, reach * pose.size, 0.1)
+                matrices = matrices[is_plausible(matrices, pose.size)]
+                found = support(layout.edges, template, matrices, hidden, 0.1)[:, 0]
+                seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:10]]
+        return seeds
+
+    def middle(seed: Pose) -> Floats:
+        return seed.centre + seed.matrix[:2, :2] @ centre_of(seed.motif)
+
+    spin = turned(0.08 * instance.reseeds)
+    if instance.reseeds % 2:
+        return snapped(pose.matrix[:2, :2] @ spin, middle(pose), 1.0)
+    # A wrong pose is stretched and shifted to fit. So every other attempt starts from a plain one, moves it to where
+    # the seeds agree that the copy is, and then looks only close by, which stray details cannot mislead.
+    size = math.sqrt(pose.size * np.median([each.pose.size for each in layout.instances]))
+    centre, seeds = middle(pose), []
+    for reach in (1.0, 0.4):
+        if found := snapped(size * spin, centre, reach):
+            # The longer axis is the one that lies along the visible rim.
+            size = float(np.median([np.linalg.norm(seed.matrix[:2, :2], 2) for seed in found]))
+            centre = np.median([middle(seed) for seed in found], axis=0)
+        seeds += found
     return seeds
 
 
