@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Floats
 from core.pattern.align import snap, support
 from core.pattern.composite import Context
 from core.pattern.depth import reorder
@@ -15,7 +14,7 @@ from core.pattern.search import is_plausible
 from core.pattern.template import centre_of, every_turn, near_symmetries, template_of
 from core.threads import parallel_map
 
-LEAST_GAIN, MOST_RESEEDS = 10, 6
+LEAST_GAIN, MOST_RESEEDS = 10, 5
 _RIVALS = 4
 _UNLIKELY = -5.0
 _SHEAR_PRICE = 0.15
@@ -34,7 +33,7 @@ def step(layout: Layout, reseed_with: Sequence[Motif] = ()) -> None:
         if reseed or not instance.logits:
             instance.reseeds += reseed
             seeds = _best(_symmetric_seeds(instance.pose), context, 3)
-            seeds += _best(_fresh_seeds(layout, instance, context, reseed_with), context, 5) if reseed else []
+            seeds += _best(_fresh_seeds(layout, instance, context, reseed_with), context, 3) if reseed else []
             logits = dict.fromkeys([*logits, *seeds], 0.0)
         # Effort follows the error: a settled copy takes one step, a poor one more, from a coarser start.
         details = (2,) if instance.fit.error < 1.1 * typical + 0.005 else (1, 2, 2)
@@ -79,14 +78,13 @@ def _is_twin(layout: Layout, instance: Instance) -> bool:
 
 def _descend(logits: dict[Pose, float], context: Context, details: Sequence[float]) -> tuple[dict[Pose, float], Fit]:
     """The loss is the rivals' mean under softmax(logits), so each logit's natural gradient is that rival's own loss."""
-    fits = {}
-    updated = {}
+    fits, updated, temperature = {}, {}, 1 + 0.002 * next(iter(logits)).size ** 2
     for pose, logit in logits.items():
         # A copy that hardly shows can overshoot, so a step that does not help is not taken.
         tried = [(each, each.fit(context)) for each in (pose.improved(context, details), pose)]
         moved, fit = max(tried, key=lambda pair: _worth(*pair))
         fits[moved] = fit
-        updated[moved] = 0.5 * logit + _worth(moved, fit) / (1 + 0.002 * pose.size**2)
+        updated[moved] = 0.5 * logit + _worth(moved, fit) / temperature
     top = max(updated.values())
     likely = sorted((pose for pose in updated if updated[pose] - top > _UNLIKELY), key=lambda pose: -updated[pose])
     return {pose: updated[pose] - top for pose in likely[:_RIVALS]}, fits[likely[0]]
@@ -110,34 +108,18 @@ def _fresh_seeds(layout: Layout, instance: Instance, context: Context, motifs: S
     """Each motif in the copy's place at every angle and mirror, snapped to the edges: the few that agree best."""
     pose, hidden = instance.pose, np.zeros(layout.weight.shape, bool)
     hidden[context.top :, context.left :][: len(context.clear), : context.clear.shape[1]] = context.clear < 0.5
-
-    def snapped(linear: Floats, centre: Floats, reach: float) -> list[Pose]:
-        seeds = []
-        for motif in motifs:
-            if len((template := template_of(motif, pose.size)).points) >= 12:
-                matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
-                snap(layout.edges, template, matrices, hidden, reach * pose.size, 0.1)
-                matrices = matrices[is_plausible(matrices, pose.size)]
-                found = support(layout.edges, template, matrices, hidden, 0.1)[:, 0]
-                seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:10]]
-        return seeds
-
-    def middle(seed: Pose) -> Floats:
-        return seed.centre + seed.matrix[:2, :2] @ centre_of(seed.motif)
-
-    spin = turned(0.08 * instance.reseeds)
-    if instance.reseeds % 2:
-        return snapped(pose.matrix[:2, :2] @ spin, middle(pose), 1.0)
-    # A wrong pose is stretched and shifted to fit. So every other attempt starts from a plain one, moves it to where
-    # the seeds agree that the copy is, and then looks only close by, which stray details cannot mislead.
-    size = math.sqrt(pose.size * np.median([each.pose.size for each in layout.instances]))
-    centre, seeds = middle(pose), []
-    for reach in (1.0, 0.4):
-        if found := snapped(size * spin, centre, reach):
-            # The longer axis is the one that lies along the visible rim.
-            size = float(np.median([np.linalg.norm(seed.matrix[:2, :2], 2) for seed in found]))
-            centre = np.median([middle(seed) for seed in found], axis=0)
-        seeds += found
+    centre, seeds = pose.centre + pose.matrix[:2, :2] @ centre_of(pose.motif), []
+    # A wrong pose is often stretched to fit, so every other attempt starts from a plain one of the usual size.
+    usual = np.median([each.pose.size for each in layout.instances])
+    linear = pose.matrix[:2, :2] if instance.reseeds % 2 else math.sqrt(pose.size * usual) * np.eye(2)
+    linear = linear @ turned(0.08 * instance.reseeds)
+    for motif in motifs:
+        if len((template := template_of(motif, pose.size)).points) >= 12:
+            matrices = affine(linear, centre - linear @ centre_of(motif)) @ every_turn(motif)
+            snap(layout.edges, template, matrices, hidden, pose.size, 0.1)
+            matrices = matrices[is_plausible(matrices, pose.size)]
+            found = support(layout.edges, template, matrices, hidden, 0.1)[:, 0]
+            seeds += [Pose(motif, matrices[index]) for index in np.argsort(-found, kind="stable")[:10]]
     return seeds
 
 
