@@ -59,7 +59,7 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
             solver.step(layout)
             find_more(layout, in_use(layout), 0.3)
     for _ in range(solver.MOST_RESEEDS):
-        solver.step(layout, in_use(layout))
+        solver.step(layout, _with_look_alikes(in_use(layout), motifs))
         solver.prune(layout)
         yield 0.95
         typical = solver.typical_error(layout)
@@ -86,6 +86,12 @@ def _still_possible(layout: Layout, taken: Bools, motifs: Sequence[Motif], slack
     left = cv2.morphologyEx((layout.figure() & ~taken).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     colours = layout.edges.colours[free_edges(layout.edges, cv2.dilate(left, np.ones((7, 7), np.uint8)) == 0)]
     return colour_shortlist(colours, motifs, slack) if len(colours) > 30 else []
+
+
+def _with_look_alikes(used: Sequence[Motif], motifs: Sequence[Motif]) -> list[Motif]:
+    """A motif can lose every one of its copies to another of the same bulk and colour, so it gets its chance too."""
+    means = {motif: motif.texture(32).mean((0, 1)) for motif in (*used, *motifs)}
+    return [motif for motif in means if any(np.abs(means[motif] - means[other]).max() < 0.025 for other in used)]
 
 
 def in_use(layout: Layout) -> list[Motif]:
