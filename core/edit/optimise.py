@@ -32,7 +32,7 @@ class Schedule:
     cuda_views: int = 0
 
 
-SCHEDULES = {"draft": Schedule(56, 1.9, 4, 8), "standard": Schedule(130, 1.2, 6, 32), "paper": Schedule(150, 1.0)}
+SCHEDULES = {"draft": Schedule(50, 2.05, 4, 8), "standard": Schedule(130, 1.2, 6, 32), "paper": Schedule(150, 1.0)}
 
 _FLAT_ART_PATHS = 350
 _VIEWS_BETWEEN_YIELDS = 24

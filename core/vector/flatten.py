@@ -59,10 +59,15 @@ def unflatten(edge_gradient: Floats, starts: Ints, following: Ints) -> Floats:
     for curve in range(len(following)):
         first, count = starts[curve], starts[curve + 1] - starts[curve]
         for step in range(count):
+            # Most edges are hidden, or in another core's rows.
+            edge = first + step
+            idle = edge_gradient[edge, 0, 0] == 0 and edge_gradient[edge, 0, 1] == 0
+            if idle and edge_gradient[edge, 1, 0] == 0 and edge_gradient[edge, 1, 1] == 0:
+                continue
             for side in (-0.5, 0.5):
                 wa, wb, wc, wd = bernstein((step + 0.5 + side / math.sqrt(3.0)) / count)
                 for axis in range(2):
-                    on_start, on_end = edge_gradient[first + step, 0, axis], edge_gradient[first + step, 1, axis]
+                    on_start, on_end = edge_gradient[edge, 0, axis], edge_gradient[edge, 1, axis]
                     pull = 0.5 * (on_start + on_end) + side * math.sqrt(3.0) * (on_end - on_start)
                     gradient[curve, 0, axis] += wa * pull
                     gradient[curve, 1, axis] += wb * pull

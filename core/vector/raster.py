@@ -1,6 +1,7 @@
 """The differentiable rasterizer: exact area coverage, on every core."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -53,12 +54,9 @@ class Raster:
 
     def backward(self, image_gradient: Floats) -> Gradients:
         """Carry the gradient of a loss from the image (H, W, 4) back to the scene."""
-        (edges, stops), *others = in_shares(self._differentiate, _dense(image_gradient))
-        for other_edges, other_stops in others:
-            edges += other_edges
-            stops += other_stops
-        stops = _dense(stops)
-        return Gradients(unflatten(edges, self._edge_starts, self._following), stops[:, :4], stops[:, 4])
+        shares = in_shares(self._differentiate, _dense(image_gradient))
+        points, stops = (_dense(reduce(np.add, parts)) for parts in zip(*shares, strict=True))
+        return Gradients(points, stops[:, :4], stops[:, 4])
 
     def _draw(self, share: int, shares: int, differentiable: bool) -> None:
         for top in range(share * _BAND, len(self.image), shares * _BAND):
@@ -71,7 +69,7 @@ class Raster:
         for top in range(share * _BAND, len(gradient), shares * _BAND):
             band = gradient[top : top + _BAND]
             differentiate_band(self._outlines, self._fills, self._tapes[top], band, top, edges, stops)
-        return edges, stops
+        return unflatten(edges, self._edge_starts, self._following), stops
 
 
 def render(scene: Scene) -> Floats:
