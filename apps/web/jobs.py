@@ -15,7 +15,7 @@ from core.media import encode
 from core.media.picture import printable
 from core.tool import Frames, Result, Tool
 
-_PREVIEW_INTERVAL = 0.45
+_PREVIEW_INTERVAL = 0.7
 
 
 def queue_of(tool: Tool) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def queue_of(tool: Tool) -> dict[str, Any]:
 
 
 def paced(frames: Frames) -> Frames:
-    """The result, the milestones, each stage's first picture, and a few previews a second of the rest."""
+    """The result, the milestones, each stage's first picture, and one or two previews a second of the rest."""
     shown, showing = 0.0, None
     with contextlib.closing(frames):
         for frame in frames:

@@ -81,6 +81,8 @@ class Accents:
 
 def without_hairlines(scene: Scene, first: int) -> Scene:
     """The scene less the accents, from path `first` on, that never grew."""
+    if len(scene) == first:
+        return scene
     shapes = scene.shapes()
     grown = [s for s in shapes[first:] if 0.75 * math.dist(s.contours[0][0, 1], s.contours[0][1, 2]) > _THINNEST]
     return Scene.pack(scene.width, scene.height, [*shapes[:first], *grown])
