@@ -1,10 +1,8 @@
 """The `limner` command. Each tool's options come from its declaration."""
 
-import contextlib
 import os
 import signal
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +11,7 @@ import click
 from apps.options import Declared, declared_options
 from core.catalog import TOOLS
 from core.errors import LimnerError
-from core.files import write_atomically
-from core.tool import Frames, Result, Tool
+from core.tool import Tool
 
 _TYPES = {"integer": int, "number": float}
 
@@ -40,25 +37,42 @@ def serve(host: str, port: int | None, share: bool, auth: str | None, open_brows
     launch(host, port, share, (user, password) if auth else None, open_browser)
 
 
-def _command(tool: Tool) -> click.Command:
-    def run(image: Path, outputs: tuple[Path, ...], **values: Any) -> None:
-        for wanted in tool.inputs:
-            given = values[wanted.name]
-            # A word that is neither a preset nor a file stays a word, so that the error lists the presets.
-            if given is not None and given not in wanted.presets and (not wanted.presets or os.path.exists(given)):
-                values[wanted.name] = Path(given)
-        _check_outputs(tool, outputs, [image, *(value for value in values.values() if isinstance(value, Path))])
-        result = _run_with_progress(tool.run(image, values))
-        # All are encoded before any is written, so a failure leaves no output at all.
-        for output, content in [(output, result.encoders[_format(output)]()) for output in outputs]:
-            with _writing(output):
-                write_atomically(output, content)
-        click.echo(f"{', '.join(map(str, outputs))}: {result.summary}")
+@limner.command()
+@click.argument("repository", metavar="ORG/REPO")
+@click.option("--weights", type=Path, help="The folder to publish. Without it, the weights that ship.")
+@click.option("--private", is_flag=True, help="Make a new repository private.")
+def publish(repository: str, weights: Path | None, private: bool) -> None:
+    """Upload the models and their card to the Hugging Face Hub."""
+    from core.models.publish import publish
 
-    formats = " ".join(f".{name}" for name in tool.formats)
+    click.echo(f"Published. Use them with LIMNER_WEIGHTS={repository}@{publish(repository, weights, private)}")
+
+
+def _command(tool: Tool) -> click.Command:
+    def run(given: list[Path], outputs: list[Path], out_dir: Path | None, formats: list[str], **values: Any) -> None:
+        from apps.commands.dispatch import dispatch
+
+        for wanted in tool.inputs:
+            text = values[wanted.name]
+            # A word that is neither a preset nor a file stays a word, so that the error lists the presets.
+            if text is not None and text not in wanted.presets and (not wanted.presets or os.path.exists(text)):
+                values[wanted.name] = Path(text)
+        if problems := dispatch(tool, given, outputs, out_dir, formats, values):
+            for problem in problems:
+                _complain(problem)
+            sys.exit(2)
+
+    kinds = " ".join(f".{name}" for name in (*tool.formats, *["cbz"] * tool.books))
     parameters: list[click.Parameter] = [
-        click.Argument(["image"], type=Path, metavar="IN"),
-        click.Option(["-o", "outputs"], type=Path, multiple=True, required=True, help=f"{formats}. May be repeated."),
+        click.Argument(["given"], type=Path, metavar="IN...", nargs=-1, required=True),
+        click.Option(["-o", "outputs"], type=Path, multiple=True, help=f"{kinds}. May be repeated."),
+        click.Option(["--out-dir"], type=Path, help="A folder for the results of several files, or of a folder."),
+        click.Option(
+            ["--format", "formats"],
+            type=click.Choice(tool.formats),
+            multiple=True,
+            help=f"What --out-dir receives. May be repeated. [default: {tool.formats[0]}]",
+        ),
         *map(_option, declared_options(tool).values()),
     ]
     for wanted in tool.inputs:
@@ -76,39 +90,8 @@ def _option(declared: Declared) -> click.Option:
     return click.Option([f"--{declared.name}"], help=declared.full_help, **settings)
 
 
-def _format(output: Path) -> str:
-    return output.suffix.lower().removeprefix(".")
-
-
-@contextlib.contextmanager
-def _writing(output: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LimnerError(f"{output}: cannot be written ({error.strerror}); choose another path") from None
-
-
-def _check_outputs(tool: Tool, outputs: tuple[Path, ...], inputs: list[Path]) -> None:
-    """Refuse before the work, not after it."""
-    for output in outputs:
-        if _format(output) not in tool.formats:
-            raise LimnerError(f"{output}: {tool.name} writes {', '.join(f'.{name}' for name in tool.formats)}")
-        with _writing(output):
-            if output.exists() and any(given.exists() and output.samefile(given) for given in inputs):
-                raise LimnerError(f"{output}: this would overwrite an input; choose another name")
-            if output.is_dir() or not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-                raise LimnerError(f"{output}: cannot be written; name a file in a folder that exists and is writable")
-
-
-def _run_with_progress(frames: Frames) -> Result:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Starting", total=1)
-        while not isinstance(frame := next(frames), Result):
-            bar.update(task, completed=frame.progress, description=frame.stage)
-    return frame
+def _complain(message: str) -> None:
+    click.echo(f"limner: {' '.join(message.splitlines())}", err=True)
 
 
 for _tool in TOOLS:
@@ -124,8 +107,7 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except (LimnerError, click.ClickException) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"limner: {' '.join(message.splitlines())}", err=True)
+        _complain(error.format_message() if isinstance(error, click.ClickException) else str(error))
         sys.exit(2)
     except click.Abort:
         sys.exit(130)

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -36,15 +36,17 @@ _BUTTONS = {
 
 
 @contextlib.contextmanager
-def serving(folder: Path, *arguments: str) -> Iterator[str]:
-    """A real `limner serve` on a free port, with its cache and its log in `folder`. Gives its address."""
+def serving(folder: Path, *arguments: str, command: Sequence[str] = (), **settings: str) -> Iterator[str]:
+    """A real `limner serve`, or another command that serves, on a free port, with its cache, log and pid in `folder`. Gives its address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    environment, url = os.environ | {"GRADIO_TEMP_DIR": str(folder / "cache")}, f"http://127.0.0.1:{port}"
+    settings |= {"GRADIO_TEMP_DIR": str(folder / "cache"), "GRADIO_SERVER_PORT": str(port)}
+    url = f"http://127.0.0.1:{port}"
     with (folder / "server.log").open("w") as log:
-        command = [LIMNER, "serve", "--port", str(port), *arguments]
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, cwd=folder)
+        command = command or [LIMNER, "serve", "--port", str(port), *arguments]
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | settings, cwd=folder)
+    (folder / "server.pid").write_text(str(process.pid))
     try:
         for _ in range(1200):
             assert process.poll() is None, (folder / "server.log").read_text()

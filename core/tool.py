@@ -108,8 +108,14 @@ class Tool:
     entry: str
     """`module:function`, imported on first use. It takes the picture, the options, and the inputs by name."""
     inputs: tuple[Input, ...] = ()
-    slow: bool = False
-    """Slow jobs queue apart, so that a quick one never waits for them."""
+    pace: Literal["instant", "quick", "slow"] = "quick"
+    """Each pace has its own queue, so that a job never waits for a much longer kind."""
+    books: bool = False
+    """Whether the command also takes and writes CBZ."""
+
+    def output_stem(self, image: Path) -> str:
+        """What a result is called, before its extension."""
+        return f"{''.join(filter(str.isprintable, image.stem))[:50]}-{self.name}"
 
     def validate(self, values: Mapping[str, Any]) -> Options:
         """The options among `values`. None means the default."""

@@ -1,15 +1,26 @@
 import io
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from benchmarks.common import result_of
+from benchmarks.doors import LIMNER
 from core.media.picture import Picture, read_picture
 from core.media.pixels import premultiplied
 from core.media.svg_document import SvgDocument
 
+__all__ = ["result_of"]
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "apps/web/examples"
+
+
+def limner(folder, *arguments, **environment):
+    command = [LIMNER, *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | environment)
 
 
 def example(name, size=None):
@@ -38,8 +49,3 @@ def drawn(svg, size=None):
 
 def decoded(content):
     return np.asarray(Image.open(io.BytesIO(content)).convert("RGBA"))
-
-
-def result_of(frames):
-    *_, result = frames
-    return result

@@ -1,24 +1,17 @@
 import json
-import os
 import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
-from helpers import EXAMPLES, decoded, drawn
-
-from benchmarks.doors import LIMNER
-
-
-def limner(folder, *arguments, **environment):
-    command = [LIMNER, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | environment)
+from helpers import EXAMPLES, decoded, drawn, limner
 
 
 @pytest.fixture
 def folder(tmp_path):
-    shutil.copy(EXAMPLES / "horse.png", tmp_path)
+    for name in ("horse.png", "shirt.png"):
+        shutil.copy(EXAMPLES / name, tmp_path)
     (tmp_path / "notes.png").write_text("hello")
     return tmp_path
 
@@ -97,6 +90,9 @@ def test_no_network_on_first_use_is_explained(folder):
         ("trace horse.png -o a.svg", "torch"),
         ("pattern horse.png -o a.svg", "torch"),
         ("paint horse.png --refine --strokes 50 -o a.png", "torch"),
+        ("screen horse.png -o a.tiff", "torch"),
+        ("colorize horse.png -o a.ora", "torch"),
+        ("garment shirt.png --color teal --size 300 --transparent -o a.png", "torch"),
     ],
 )
 def test_commands_import_only_what_they_need(folder, arguments, unwanted):

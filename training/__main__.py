@@ -1,5 +1,6 @@
 """`python -m training MODEL --data FOLDER`: train a model, or resume its run, then export it."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,16 @@ import typer
 from core.models.registry import SHIPPED
 from training import checkpoint
 from training.export import export
+from training.garment.recipe import GarmentRecipe
 from training.loop import Run, train
+from training.manga.translator_recipe import TranslatorRecipe
+from training.manga.vae_recipe import ScreenVaeRecipe
 from training.paint.recipe import PaintRecipe
 from training.pattern.recipe import FilterRecipe
 from training.recipe import Recipe
 
-RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (PaintRecipe, FilterRecipe)}
+_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, GarmentRecipe
+RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in _ALL}
 
 
 def main(
@@ -43,6 +48,9 @@ def main(
     if progress is not None:
         command = f"python -m training {model} --steps {steps} --seed {seed}" + " --data DATA" * bool(recipe.datasets)
         command += " --start-from weights" if progress.inherited else ""
+        if start_from is not None and not out.exists():
+            # The other models come too, so that LIMNER_WEIGHTS can name the new folder.
+            shutil.copytree(start_from, out, ignore=shutil.ignore_patterns("__*"))
         export(recipe, out, progress.inherited + progress.step, command)
 
 

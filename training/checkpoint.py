@@ -1,11 +1,14 @@
 """A run's full state as one safetensors file, and the way back from exported weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import onnx_ir
 import safetensors.torch
 import torch
+from torch.optim import Optimizer
 
 from core.files import write_atomically
 from core.models import registry
@@ -22,38 +25,44 @@ class Progress:
     inherited: int = 0
 
 
-def save(recipe: Recipe, optimiser: torch.optim.Optimizer, folder: Path, progress: Progress) -> None:
-    """Write the weights, the optimiser's moments and the step count."""
-    tensors = {f"network/{name}": value for name, value in recipe.network.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
+def save(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, progress: Progress) -> None:
+    """Write the weights, the optimisers' moments and the step count."""
+    tensors = dict(recipe.trained.state_dict())
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
     tensors["progress"] = torch.tensor([progress.step, progress.inherited])
     write_atomically(folder / _FILE, safetensors.torch.save({k: v.contiguous() for k, v in tensors.items()}))
 
 
-def restore(recipe: Recipe, optimiser: torch.optim.Optimizer, folder: Path, start_from: Path | None) -> Progress:
+def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start_from: Path | None) -> Progress:
     """Load the run's checkpoint if it has one, or else the weights that it starts from."""
     if (folder / _FILE).exists():
         progress, tensors = load_network(recipe, folder)
-        state = optimiser.state_dict()
         for key, value in tensors.items():
-            _, index, name = key.split("/")
-            state["state"].setdefault(int(index), {})[name] = value
-        optimiser.load_state_dict(state)
+            number, index, name = key.split("/")
+            optimiser = optimisers[int(number)]
+            parameter = optimiser.param_groups[0]["params"][int(index)]
+            # Fused Adam walks a moment and its parameter in memory order, so their layouts must agree.
+            like = torch.empty_like(parameter) if value.shape == parameter.shape else value.to(parameter.device)
+            optimiser.state[parameter][name] = like.copy_(value)
         return progress
     if start_from is None:
         return Progress()
-    stored = onnx_ir.load(registry.locate(recipe.name, str(start_from))).graph.initializers
-    values = {name: value.const_value for name, value in stored.items() if value.const_value is not None}
+    record = registry.record(recipe.name, str(start_from))
+    values = {}
+    for graph in (file.removesuffix(".onnx") for file in record.files if file.endswith(".onnx")):
+        part = graph.partition("-")[2]
+        for name, value in onnx_ir.load(registry.locate(graph, str(start_from))).graph.initializers.items():
+            values[f"{part}.{name}" if part else name] = value.const_value
     # Batch norm's counter plays no part in inference, so it is not exported.
     names = [name for name in recipe.network.state_dict() if not name.endswith("num_batches_tracked")]
-    recipe.network.load_state_dict({name: torch.tensor(values[name].numpy()) for name in names}, strict=False)
-    manifest = registry.Manifest.validate_json((start_from / registry.MANIFEST).read_bytes())
-    return Progress(inherited=manifest[recipe.name].steps)
+    recipe.network.load_state_dict({name: torch.tensor(np.asarray(values[name])) for name in names}, strict=False)
+    return Progress(inherited=record.steps)
 
 
 def load_network(recipe: Recipe, folder: Path) -> tuple[Progress, dict[str, torch.Tensor]]:
-    """Put the checkpoint's weights in the network. Returns the progress and the optimiser's tensors."""
+    """Load the checkpoint's weights. Returns the progress and the optimisers' tensors."""
     tensors = safetensors.torch.load_file(folder / _FILE)
-    recipe.network.load_state_dict({name: tensors.pop(f"network/{name}") for name in recipe.network.state_dict()})
+    recipe.trained.load_state_dict({name: tensors.pop(name) for name in recipe.trained.state_dict()})
     return Progress(*tensors.pop("progress").tolist()), tensors

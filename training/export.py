@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import onnx_ir
-import onnxruntime
 import torch
 
 from core.files import write_atomically
 from core.models import registry
+from core.models.runtime import cpu_session
 from core.threads import budget
-from training.recipe import Recipe
+from training.recipe import Graph, Recipe
 
 # Float32 sums in another order; a wrong operator is off by far more.
 _TOLERANCE = 2e-3
@@ -20,29 +20,11 @@ _TOLERANCE = 2e-3
 
 def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
     """Replace the model in `folder`, but only if the exported graph gives what the network gives."""
-    network = recipe.network.cpu().eval()
-    example = recipe.example()
-    # Unoptimised, the graph keeps every tensor under its torch name, so training can go on from it.
-    program = torch.onnx.export(
-        network,
-        kwargs=example,
-        input_names=list(example),
-        output_names=list(recipe.outputs),
-        dynamic_shapes={name: dict.fromkeys(recipe.free_axes, torch.export.Dim.DYNAMIC) for name in example},
-        optimize=False,
-        verbose=False,
-    )
-    assert program is not None
-    _forget_source_paths(program.model)
+    network = recipe.network.cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
-        graph = Path(scratch, f"{recipe.name}.onnx")
-        onnx_ir.save_safetensors(program.model, graph)
-        # A batch of another size than the export saw proves that axis to be free.
-        inputs = {name: value[1:] for name, value in example.items()}
-        session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-        answers = session.run(None, {name: value.numpy() for name, value in inputs.items()})
-        for answer, expected in zip(answers, network(**inputs), strict=True):
-            np.testing.assert_allclose(answer, expected.numpy(), atol=_TOLERANCE)
+        for graph in recipe.graphs():
+            name = f"{recipe.name}-{graph.part}" if graph.part else recipe.name
+            _write_checked(network.get_submodule(graph.part), graph, Path(scratch, f"{name}.onnx"))
         files = sorted(Path(scratch).iterdir())
         record = registry.ModelRecord(
             files={file.name: registry.digest(file) for file in files},
@@ -56,8 +38,32 @@ def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
         for file in files:
             write_atomically(folder / file.name, file.read_bytes())
     manifest = folder / registry.MANIFEST
-    records = registry.Manifest.validate_json(manifest.read_bytes()) if manifest.exists() else {}
+    records = registry.manifest(str(folder)) if manifest.exists() else {}
     write_atomically(manifest, registry.Manifest.dump_json(records | {recipe.name: record}, indent=2) + b"\n")
+
+
+def _write_checked(network: torch.nn.Module, graph: Graph, file: Path) -> None:
+    # Unoptimised, the graph keeps every tensor under its torch name, so training can go on from it.
+    program = torch.onnx.export(
+        network,
+        kwargs=graph.example,
+        input_names=list(graph.example),
+        output_names=list(graph.outputs),
+        dynamic_shapes={
+            name: {axis: torch.export.Dim.DYNAMIC for axis in graph.free_axes if axis < value.ndim}
+            for name, value in graph.example.items()
+        },
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    _forget_source_paths(program.model)
+    onnx_ir.save_safetensors(program.model, file)
+    # A batch of another size than the export saw proves that axis to be free.
+    inputs = {name: value[1:] for name, value in graph.example.items()}
+    answers = cpu_session(file).run(None, {name: value.numpy() for name, value in inputs.items()})
+    for answer, expected in zip(answers, network(**inputs), strict=True):
+        np.testing.assert_allclose(answer, expected.numpy(), atol=_TOLERANCE)
 
 
 def _processor() -> str:

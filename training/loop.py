@@ -15,6 +15,7 @@ from PIL import Image
 
 from core.threads import budget
 from training import checkpoint
+from training.optimisers import optimisers_of
 from training.recipe import Recipe
 
 
@@ -35,9 +36,9 @@ def train(recipe: Recipe, run: Run) -> checkpoint.Progress | None:
     """Train to `run.steps`. Returns how far the model has come, on the first process alone."""
     rank, workers, device = _join_workers()
     run.folder.mkdir(parents=True, exist_ok=True)
-    network = recipe.network.to(device)
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    progress = checkpoint.restore(recipe, optimiser, run.folder, run.start_from)
+    trained = recipe.trained.to(device)
+    optimisers = optimisers_of(recipe)
+    progress = checkpoint.restore(recipe, optimisers, run.folder, run.start_from)
     for turn in range(2):
         # The first process fills the cache that the others then read.
         if (rank > 0) == turn:
@@ -50,21 +51,23 @@ def train(recipe: Recipe, run: Run) -> checkpoint.Progress | None:
     while progress.step < run.steps:
         # Chance depends on the step and not on the history, so a resumed run equals an unbroken one.
         rng = np.random.default_rng([run.seed, progress.inherited + progress.step, rank])
-        optimiser.param_groups[0]["lr"] = recipe.learning_rate * _schedule(progress.step, run.steps)
         terms = recipe.losses(rng, (progress.inherited + progress.step) / (progress.inherited + run.steps))
-        optimiser.zero_grad()
+        trained.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
         if workers > 1:
-            _average_gradients(network, workers)
-        if torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():
-            optimiser.step()
+            _average_gradients(trained, workers)
+        if all(torch.nn.utils.clip_grad_norm_(part.parameters(), 1.0).isfinite() for part in trained.values()):
+            for optimiser in optimisers:
+                group = optimiser.param_groups[0]
+                group["lr"] = group["peak"] * _schedule(progress.step, run.steps)
+                optimiser.step()
         progress.step += 1
         for name, term in terms.items():
             recent[name].append(term.item())
         if rank == 0 and (progress.step % run.report_every == 0 or progress.step == run.steps):
             losses = {name: float(np.mean(values)) for name, values in recent.items()}
             _report(recipe, run.folder, {"step": progress.step, "seconds": time.monotonic() - started, **losses})
-            checkpoint.save(recipe, optimiser, run.folder, progress)
+            checkpoint.save(recipe, optimisers, run.folder, progress)
             recent.clear()
     if workers > 1:
         dist.destroy_process_group()
@@ -87,10 +90,11 @@ def _schedule(step: int, steps: int) -> float:
 
 
 def _average_gradients(network: torch.nn.Module, workers: int) -> None:
-    for parameter in network.parameters():
-        if parameter.grad is not None:
-            dist.all_reduce(parameter.grad)
-            parameter.grad /= workers
+    gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
+    joined = torch.cat([gradient.flatten() for gradient in gradients]) / workers
+    dist.all_reduce(joined)
+    for gradient, mean in zip(gradients, joined.split([gradient.numel() for gradient in gradients]), strict=True):
+        gradient.copy_(mean.view(gradient.shape))
 
 
 def _report(recipe: Recipe, folder: Path, row: dict[str, float]) -> None:

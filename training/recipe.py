@@ -1,6 +1,7 @@
 """What the shared loop needs to know of a model."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,22 +12,41 @@ from torch import Tensor, nn
 from core.arrays import Pixels
 
 
+@dataclass(frozen=True)
+class Graph:
+    """A network, or one part of it, as it is exported."""
+
+    example: dict[str, Tensor]
+    """Named inputs. Their first axis is the batch."""
+    outputs: tuple[str, ...]
+    free_axes: tuple[int, ...] = (0,)
+    """The axes of its inputs that may have any size."""
+    part: str = ""
+    """The attribute of the network that holds this part."""
+
+
 class Recipe(ABC):
     """A network with its data and losses. All chance comes from the generators that are passed in."""
 
     name: ClassVar[str]
     datasets: ClassVar[tuple[str, ...]]
     """Folders of the data set that it trains on."""
-    outputs: ClassVar[tuple[str, ...]]
-    free_axes: ClassVar[tuple[int, ...]] = (0,)
-    """The axes of its inputs that may have any size."""
     learning_rate: ClassVar[float]
+    muon: ClassVar[bool] = False
+    """Whether Muon trains its convolution kernels, in place of Adam."""
     network: nn.Module
+    critic: nn.Module | None = None
+    """An adversary. It has its own optimiser, is kept in checkpoints, and is not exported."""
 
     @property
     def device(self) -> torch.device:
         """Where the loop put the network."""
         return next(self.network.parameters()).device
+
+    @property
+    def trained(self) -> nn.ModuleDict:
+        """All that has weights to learn."""
+        return nn.ModuleDict({"network": self.network} | ({"critic": self.critic} if self.critic else {}))
 
     def fast_arithmetic(self) -> torch.autocast:
         """bfloat16 while training, on hardware that has it."""
@@ -50,5 +70,5 @@ class Recipe(ABC):
         """A picture of the network's work on validation data."""
 
     @abstractmethod
-    def example(self) -> dict[str, Tensor]:
-        """Named inputs for export. Their first axis is the batch."""
+    def graphs(self) -> list[Graph]:
+        """What is exported. Between them, the graphs hold every tensor that is trained."""

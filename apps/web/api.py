@@ -1,5 +1,6 @@
 """One endpoint for each tool, built from its declaration."""
 
+import contextlib
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,8 @@ import gradio as gr
 from gradio import FileData
 
 from apps.options import Declared, declared_options
-from apps.web.jobs import outbox, paced, queue_of, uploaded
+from apps.web.jobs import outbox, queue_of, uploaded
+from apps.web.zero_gpu import frames_of
 from core.errors import LimnerError
 from core.media.encode import writable
 from core.tool import Input, Result, Tool
@@ -66,8 +68,8 @@ def _reply(tool: Tool, values: dict[str, Any]) -> Iterator[tuple[Any, list[Any],
         elif given is not None and not isinstance(given, str):
             values[wanted.name] = _upload(given)
     preview = None
-    with outbox(tool, image) as box:
-        for frame in paced(tool.run(image, values)):
+    with outbox(tool.output_stem(image)) as box, contextlib.closing(frames_of(tool, image, values)) as frames:
+        for frame in frames:
             if isinstance(frame, Result):
                 files = [_file(path) for _, path in box.files(frame, list(dict.fromkeys(formats)))]
                 yield None, files, {"progress": 1.0, "stage": frame.summary}

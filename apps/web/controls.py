@@ -33,7 +33,7 @@ class Controls:
         elif "step" in settings:
             control = gr.Slider(**{"minimum": option.minimum, "maximum": option.maximum} | settings)
         else:
-            control = gr.Number(precision=0, **settings)
+            control = gr.Number(precision=0 if option.kind == "integer" else None, **settings)
         self.by_name[name] = control
         return control
 

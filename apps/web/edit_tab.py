@@ -1,21 +1,25 @@
 """The Vector edit tab."""
 
+from functools import partial
+
 import gradio as gr
 
 from apps.web.controls import Controls
+from apps.web.flow import Tab
 from apps.web.jobs import Outbox
 from apps.web.picker import Example, Picker
 from apps.web.workbench import Form, Request, Workbench
 from core.edit.spec import EDIT, TRACE
+from core.tool import Tool
 
 
-def build() -> None:
+def build() -> Tab:
     """Lay the tab out."""
     gr.Markdown("Say what a picture should become. It is traced into shapes, which then move and change colour.")
     controls = Controls(EDIT)
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            picker = Picker(regions=True, mask="Paint a mask")
+            picker = Picker(region="Add region", mask="Paint a mask")
             prompt = controls.add("prompt", "Turn it into", info=None, placeholder="a zombie, stained glass, winter…")
             with gr.Row():
                 start = gr.Button("Edit", variant="primary", scale=2, min_width=120)
@@ -37,11 +41,12 @@ def build() -> None:
         with gr.Column(scale=3, min_width=300):
             bench = Workbench(EDIT)
 
-    def read(form: Form, box: Outbox) -> Request:
+    def read(tool: Tool, form: Form, box: Outbox) -> Request:
         image, marks = picker.read(form, box)
-        return image, controls.read(form) | marks
+        return Request(tool, image, controls.read(form) | marks)
 
     picker.connect(bench)
     form = [*picker.form, *controls.by_name.values()]
-    bench.connect(EDIT, [start.click, prompt.submit, chosen], form, read)
-    bench.connect(TRACE, [trace.click], form, read)
+    bench.connect([start.click, prompt.submit, chosen], form, partial(read, EDIT))
+    bench.connect([trace.click], form, partial(read, TRACE), queue=TRACE)
+    return Tab(bench, picker.holding, picker.form)

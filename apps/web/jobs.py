@@ -12,7 +12,6 @@ import gradio as gr
 from core.arrays import Pixels
 from core.errors import LimnerError
 from core.media import encode
-from core.media.picture import printable
 from core.tool import Frames, Result, Tool
 
 _PREVIEW_INTERVAL = 0.7
@@ -20,7 +19,7 @@ _PREVIEW_INTERVAL = 0.7
 
 def queue_of(tool: Tool) -> dict[str, Any]:
     """Arguments for a Gradio event. Each queue runs one job at a time, since one job already uses every core."""
-    return {"concurrency_id": "slow" if tool.slow else "quick", "concurrency_limit": 1}
+    return {"concurrency_id": tool.pace, "concurrency_limit": 1}
 
 
 def paced(frames: Frames) -> Frames:
@@ -50,8 +49,8 @@ class Outbox:
     def preview(self, pixels: Pixels) -> str:
         """A JPEG, which is a tenth of the size, unless the picture has transparency."""
         if pixels.shape[2] == 4 and pixels[..., 3].min() < 250:
-            return self.picture(pixels, "preview")
-        return self.put("preview.jpg", encode.jpeg(pixels))
+            return self.picture(pixels, "limner-preview")
+        return self.put("limner-preview.jpg", encode.jpeg(pixels))
 
     def files(self, result: Result, formats: Sequence[str]) -> Iterator[tuple[str, str]]:
         """The result in each format, named after the input."""
@@ -60,15 +59,16 @@ class Outbox:
 
     def put(self, name: str, content: bytes) -> str:
         """Any file."""
+        (self._folder / name).parent.mkdir(exist_ok=True)
         (self._folder / name).write_bytes(content)
         return str(self._folder / name)
 
 
 @contextlib.contextmanager
-def outbox(tool: Tool, image: Path) -> Iterator[Outbox]:
-    """A folder that lasts as long as the job."""
+def outbox(stem: str) -> Iterator[Outbox]:
+    """A folder that lasts as long as the job. Results in it are named `stem`."""
     with tempfile.TemporaryDirectory(prefix="limner-") as folder:
-        yield Outbox(Path(folder), f"{printable(image.stem)[:50]}-{tool.name}")
+        yield Outbox(Path(folder), stem)
 
 
 def uploaded(path: Any) -> Path:

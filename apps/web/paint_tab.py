@@ -1,17 +1,16 @@
 """The Paint tab."""
 
-from pathlib import Path
-
 import gradio as gr
 
 from apps.web.controls import Controls
+from apps.web.flow import Tab
 from apps.web.jobs import Outbox
-from apps.web.picker import Example, Picker
+from apps.web.picker import Example, Picker, optional_file
 from apps.web.workbench import Form, Request, Workbench
 from core.paint.spec import BRUSHES, PAINT
 
 
-def build() -> None:
+def build() -> Tab:
     """Lay the tab out."""
     gr.Markdown("Turn a photo into a painting, stroke by stroke, from the broad ground to the last highlights.")
     controls = Controls(PAINT)
@@ -37,7 +36,9 @@ def build() -> None:
 
     def read(form: Form, box: Outbox) -> Request:
         image, marks = picker.read(form, box)
-        return image, controls.read(form) | marks | {"brush": Path(form[own_brush]) if form[own_brush] else form[brush]}
+        values = controls.read(form) | marks | {"brush": optional_file(form[own_brush]) or form[brush]}
+        return Request(PAINT, image, values)
 
     picker.connect(bench)
-    bench.connect(PAINT, [start.click, chosen], [*picker.form, *controls.by_name.values(), brush, own_brush], read)
+    bench.connect([start.click, chosen], [*picker.form, *controls.by_name.values(), brush, own_brush], read)
+    return Tab(bench, picker.holding, picker.form)

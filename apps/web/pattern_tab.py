@@ -1,13 +1,15 @@
 """The Pattern tab."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import gradio as gr
 
-from apps.web.jobs import Outbox, outbox, queue_of
+from apps.web.flow import Tab
+from apps.web.jobs import Outbox, queue_of
 from apps.web.picker import Example, Picker
-from apps.web.workbench import PRIVATE, Form, Request, Shown, Updates, Workbench
+from apps.web.workbench import PRIVATE, Form, Request, Updates, Workbench
 from core.errors import LimnerError
 from core.media.picture import read_picture
 from core.media.pixels import css_colour
@@ -17,9 +19,10 @@ from core.pattern.design import Design
 from core.pattern.motif import LIBRARY, Motif, library
 from core.pattern.run import result_of
 from core.pattern.spec import PATTERN
+from core.tool import Result
 
 
-def build() -> None:
+def build() -> Tab:
     """Lay the tab out."""
     gr.Markdown("Find the motifs in an ornament. Each is drawn once and reused, so change one and every copy follows.")
     with gr.Row():
@@ -39,14 +42,15 @@ def build() -> None:
                 )
         with gr.Column(scale=3, min_width=300):
             bench = Workbench(PATTERN)
-            findings = _Findings(bench)
+            _Findings(bench)
 
     def read(form: Form, box: Outbox) -> Request:
-        return picker.read(form, box)[0], {"motifs": [Path(file) for file in form[motifs]] if form[motifs] else None}
+        own = [Path(file) for file in form[motifs]] if form[motifs] else None
+        return Request(PATTERN, picker.read(form, box)[0], {"motifs": own})
 
     picker.connect(bench)
-    for event in bench.connect(PATTERN, [start.click, chosen], [*picker.form, motifs], read):
-        findings.follow(event)
+    bench.connect([start.click, chosen], [*picker.form, motifs], read)
+    return Tab(bench, picker.holding, picker.form)
 
 
 class _Findings:
@@ -72,52 +76,50 @@ class _Findings:
                 self._overlay = gr.Image(**plain)
             with gr.Tab("Error"):
                 self._heat = gr.Image(**plain)
-        self._gallery.select(self._select, bench.shown, self._motif, **PRIVATE)
+        self._kept = gr.State(None)
+        self.outputs = [self._panel, self._gallery, self._motif, self._other, self._overlay, self._heat, self._kept]
+        bench.panel = self
+        self._gallery.select(self._select, self._kept, self._motif, **PRIVATE)
         for button, change, value in ((recolour, _recoloured, colour), (swap, _swapped, self._other)):
-            inputs = [bench.shown, self._motif, value]
-            self.follow(button.click(self._changer(change), inputs, bench.outputs, **queue_of(PATTERN), **PRIVATE))
+            inputs = [self._kept, self._motif, value]
+            button.click(partial(self._apply, change), inputs, bench.outputs, **queue_of(PATTERN), **PRIVATE)
 
-    def follow(self, event: gr.events.Dependency) -> None:
-        """Bring the panel up to date after the event."""
-        outputs = [self._panel, self._gallery, self._motif, self._other, self._overlay, self._heat]
-        event.then(self._describe, [self._bench.shown, self._motif], outputs, concurrency_limit=2, **PRIVATE)
-
-    def _describe(self, shown: Shown | None, selected: str | None) -> Iterator[Updates]:
-        if shown is None or not (counts := shown.result.details.counts()):
-            yield {self._panel: gr.update(visible="hidden")}
-            return
-        design, picture, names = shown.result.details, read_picture(shown.image), [motif.id for motif in counts]
+    def describe(self, result: Result, request: Request, box: Outbox) -> Updates:
+        design: Design = result.details
+        if not (counts := design.counts()):
+            return {self._panel: gr.update(visible="hidden")}
+        picture, names = read_picture(request.image), [motif.id for motif in counts]
         others = list(
             dict.fromkeys([*(m.id for m in design.artwork), *(file.stem for file in sorted(LIBRARY.glob("*.svg")))])
         )
-        with outbox(PATTERN, shown.image) as box:
-            thumbnails = [
-                (box.picture(insight.thumbnail(design.artwork[motif]), f"motif-{number}"), f"{count} × {motif.id}")  # noqa: RUF001
-                for number, (motif, count) in enumerate(counts.items())
-            ]
-            yield {
-                self._panel: gr.update(visible=True),
-                self._gallery: thumbnails,
-                self._motif: gr.update(choices=names, value=selected if selected in names else names[0]),
-                self._other: gr.update(choices=others, value=next(name for name in others[::-1] if name not in names)),
-                self._overlay: box.picture(insight.overlay(design, picture), "copies"),
-                self._heat: box.picture(insight.heat_map(design, picture), "error"),
-            }
+        thumbnails = [
+            (box.picture(insight.thumbnail(design.artwork[motif]), f"motif-{number}"), f"{count} × {motif.id}")  # noqa: RUF001
+            for number, (motif, count) in enumerate(counts.items())
+        ]
+        selected = request.values.get("selected")
+        return {
+            self._kept: (design, request.image),
+            self._panel: gr.update(visible=True),
+            self._gallery: thumbnails,
+            self._motif: gr.update(choices=names, value=selected if selected in names else names[0]),
+            self._other: gr.update(choices=others, value=next(name for name in others[::-1] if name not in names)),
+            self._overlay: box.picture(insight.overlay(design, picture), "copies"),
+            self._heat: box.picture(insight.heat_map(design, picture), "error"),
+        }
 
     @staticmethod
-    def _select(shown: Shown, event: gr.SelectData) -> str:
-        return str(list(shown.result.details.counts())[event.index].id)
+    def _select(kept: tuple[Design, Path], event: gr.SelectData) -> str:
+        return str(list(kept[0].counts())[event.index].id)
 
-    def _changer(self, change: Callable[[Design, Motif, str], Design]) -> Callable[..., Iterator[Updates]]:
-        def apply(shown: Shown, name: str, value: str) -> Iterator[Updates]:
-            design = shown.result.details
-            try:
-                changed = change(design, next(motif for motif in design.counts() if motif.id == name), value)
-                yield from self._bench.present(PATTERN, result_of(changed), shown.image)
-            except LimnerError as error:
-                yield self._bench.failure(error)
-
-        return apply
+    def _apply(
+        self, change: Callable[[Design, Motif, str], Design], kept: tuple[Design, Path], name: str, value: str
+    ) -> Iterator[Updates]:
+        design, image = kept
+        try:
+            changed = change(design, next(motif for motif in design.counts() if motif.id == name), value)
+            yield from self._bench.present(Request(PATTERN, image, {"selected": name}), result_of(changed))
+        except LimnerError as error:
+            yield self._bench.failure(error)
 
 
 def _recoloured(design: Design, motif: Motif, colour: str) -> Design:

@@ -1,30 +1,42 @@
 """Builds the page and the API, and launches them."""
 
+from pathlib import Path
+
 import gradio as gr
 
-from apps.web import edit_tab, paint_tab, pattern_tab
+from apps.web import cache, edit_tab, flow, garment_tab, manga_tab, paint_tab, pattern_tab, zero_gpu
 from apps.web.api import add_endpoint
 from apps.web.picker import STATIC
 from core.catalog import TOOLS
 from core.errors import LimnerError
 from core.media import limits
+from core.models.device import device_name
 
-_TABS = {"Vector edit": edit_tab.build, "Pattern": pattern_tab.build, "Paint": paint_tab.build}
-_QUEUE_LENGTH = 40
-_CACHE_SWEEP_SECONDS, _CACHE_AGE_SECONDS = 300, 3 * 3600
+_TABS = {
+    "edit": ("Vector edit", edit_tab.build),
+    "pattern": ("Pattern", pattern_tab.build),
+    "paint": ("Paint", paint_tab.build),
+    "manga": ("Manga", manga_tab.build),
+    "garment": ("Garment", garment_tab.build),
+}
+QUEUE_LENGTH = 40
 
 
 def build() -> gr.Blocks:
     """The studio, not yet launched."""
-    cache = _CACHE_SWEEP_SECONDS, _CACHE_AGE_SECONDS
-    with gr.Blocks(title="Limner", analytics_enabled=False, delete_cache=cache) as studio:
-        gr.HTML("<h1>Limner</h1><span>Pictures you can keep editing</span>", elem_classes="limner-title")
-        for title, build_tab in _TABS.items():
-            with gr.Tab(title):
-                build_tab()
+    with gr.Blocks(title="Limner", analytics_enabled=False, delete_cache=(300, cache.AGE_SECONDS)) as studio:
+        device = "ZeroGPU" if zero_gpu.ON_ZERO_GPU else device_name()
+        heading = f"<h1>Limner</h1><span>Pictures you can keep editing</span><small>Running on {device}</small>"
+        gr.HTML(heading, elem_classes="limner-title")
+        tabs = {}
+        with gr.Tabs(elem_classes="limner-tabs") as bar:
+            for name, (title, build_tab) in _TABS.items():
+                with gr.Tab(title, id=name):
+                    tabs[name] = build_tab()
+        flow.join(bar, tabs)
         for tool in TOOLS:
             add_endpoint(tool)
-    blocks: gr.Blocks = studio.queue(max_size=_QUEUE_LENGTH, api_open=False)
+    blocks: gr.Blocks = studio.queue(max_size=QUEUE_LENGTH, api_open=False)
     return blocks
 
 
@@ -38,6 +50,9 @@ def launch(
     """Serve until interrupted. Without a host, Gradio takes GRADIO_SERVER_NAME, which a Space sets, or loopback."""
     # System fonts, so that the page asks nothing of any other host.
     fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
+    if zero_gpu.ON_ZERO_GPU:
+        zero_gpu.on_gpu()
+    cache.keep_bounded(Path(gr.utils.get_upload_folder()))
     try:
         build().launch(
             server_name=host,

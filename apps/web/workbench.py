@@ -1,17 +1,18 @@
 """The right-hand side of every tab: progress, the live picture, Stop, before and after, and downloads."""
 
 import contextlib
-import html
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import gradio as gr
 from gradio.components import Component
 
-from apps.web.jobs import Outbox, outbox, paced, queue_of
+from apps.web import status
+from apps.web.jobs import Outbox, outbox, queue_of
+from apps.web.zero_gpu import frames_of
 from core.errors import LimnerError
 from core.media.encode import writable
 from core.media.picture import read_picture
@@ -19,22 +20,31 @@ from core.tool import Frames, Preview, Result, Tool
 
 Form = Mapping[Component, Any]
 Updates = dict[Any, Any]
-Request = tuple[Path, Mapping[str, Any]]
-"""The picture, and the tool's values."""
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}
 """For the page's own events."""
+DESTINATIONS = {"edit": "Vector edit", "pattern": "Pattern", "paint": "Paint", "manga": "Manga", "garment": "Fabric"}
+"""Where a result can go next, by the id of the tab."""
 
-_FORMAT_LABELS = {"webp": "Time-lapse"}
-_EMPTY = '<div class="limner-empty">Your result will appear here.</div>'
+_FORMAT_LABELS = {"webp": "Time-lapse", "ora": "Layers (ORA)"}
 
 
 @dataclass(frozen=True)
-class Shown:
-    """The result on a visitor's page, and the file that it came from."""
+class Request:
+    """A tool, its picture, and its other values."""
 
-    result: Result
+    tool: Tool
     image: Path
+    values: Mapping[str, Any]
+
+
+class Panel(Protocol):
+    """What a tab shows under its result. The result itself is not kept, since a page can take a gigabyte."""
+
+    outputs: Sequence[Any]
+
+    def describe(self, result: Result, request: Request, box: Outbox) -> Updates:
+        """Bring the panel up to date."""
 
 
 @dataclass
@@ -66,10 +76,11 @@ class _Job:
 class Workbench:
     """Lays itself out where it is made. `connect` then ties it to a tab's form."""
 
-    def __init__(self, tool: Tool) -> None:
-        self._job = gr.State(_Job())
-        self.shown = gr.State(None)
-        self._status = gr.HTML(_EMPTY, elem_classes="limner-status")
+    def __init__(self, *tools: Tool) -> None:
+        """Jobs wait in the first tool's queue."""
+        self._tool, self._job = tools[0], gr.State(_Job())
+        self.panel: Panel | None = None
+        self._status = gr.HTML(status.EMPTY, elem_classes="limner-status")
         shown: dict[str, Any] = {"visible": "hidden", "show_label": False, "interactive": False}
         self._live = gr.Image(buttons=[], elem_classes="limner-live", **shown)
         self._compare = gr.ImageSlider(
@@ -77,33 +88,50 @@ class Workbench:
         )
         self._stop = gr.Button("Stop and keep", variant="stop", visible="hidden")
         with gr.Row(elem_classes="limner-downloads"):
-            self._downloads = {
+            self.downloads = {
                 name: gr.DownloadButton(
                     _FORMAT_LABELS.get(name, name.upper()), visible="hidden", size="md", min_width=90
                 )
-                for name in tool.formats
+                for name in dict.fromkeys(name for tool in tools for name in tool.formats)
             }
-        self.outputs = [self._status, self._live, self._compare, self._stop, self.shown, *self._downloads.values()]
+        with gr.Row(visible="hidden", elem_classes="limner-onward") as self._onward:
+            self.onward = {
+                tab: gr.Button(f"→ {label}", size="sm", min_width=0, scale=0) for tab, label in DESTINATIONS.items()
+            }
+        self._results = [self._compare, self._onward, *self.downloads.values()]
         self._stop.click(_Job.stop, self._job, concurrency_limit=None, **PRIVATE)
 
+    @property
+    def outputs(self) -> list[Any]:
+        """All that a job may change."""
+        return [self._status, self._live, self._stop, *self._results, *(self.panel.outputs if self.panel else ())]
+
     def connect(
-        self, tool: Tool, triggers: Sequence[Any], form: Sequence[Component], read: Callable[[Form, Outbox], Request]
-    ) -> list[Any]:
-        """Run a tool on `triggers`. `read` turns the form into a request, and may put files in the box for it."""
+        self,
+        triggers: Sequence[Any],
+        form: Sequence[Component],
+        read: Callable[[Form, Outbox], Request],
+        live: bool = False,
+        queue: Tool | None = None,
+    ) -> None:
+        """Run a job on `triggers`. `read` may put files in the box for it. A `live` job leaves the page where it is."""
 
         def run(values: Form) -> Iterator[Updates]:
             job = values[self._job]
             job.stopped = False
             try:
-                with outbox(tool, Path("form")) as scratch:
-                    image, request = read(values, scratch)
-                    yield from self._work(tool, image, job.until_stopped(tool.run(image, request)))
+                with outbox("form") as scratch:
+                    request = read(values, scratch)
+                    frames = frames_of(request.tool, request.image, request.values, job.until_stopped)
+                    yield from self._work(request, frames, live)
             except LimnerError as error:
                 yield self.failure(error)
 
         # Gradio's own indicator tells a waiting visitor their place in the queue.
-        waiting = PRIVATE | {"show_progress": "minimal", "show_progress_on": self._status, "scroll_to_output": True}
-        return [on(run, {*form, self._job}, self.outputs, **queue_of(tool), **waiting) for on in triggers]
+        waiting = {"show_progress": "minimal", "show_progress_on": self._status, "scroll_to_output": True}
+        manner = PRIVATE | queue_of(queue or self._tool) | ({"trigger_mode": "always_last"} if live else waiting)
+        for on in triggers:
+            on(run, {*form, self._job}, self.outputs, **manner)
 
     def cleared(self) -> Updates:
         """Take an error off the page. An earlier result stays until the next one replaces it."""
@@ -111,56 +139,43 @@ class Workbench:
 
     def failure(self, error: LimnerError) -> Updates:
         """Show an error, and leave the form and any earlier result as they are."""
-        message = f'<div class="limner-error" role="alert">{html.escape(str(error))}</div>'
-        return {self._status: message, self._stop: gr.update(visible="hidden")}
+        return {self._status: status.error(str(error)), **_hidden(self._stop, self._live)}
 
-    def present(self, tool: Tool, result: Result, image: Path, note: str = "") -> Iterator[Updates]:
+    def present(self, request: Request, result: Result, note: str = "") -> Iterator[Updates]:
         """Show a result at once, then offer each download as it is encoded."""
         after = result.view()
-        before = read_picture(image).pixels((after.shape[1], after.shape[0]))
-        with outbox(tool, image) as box:
+        before = read_picture(request.image).pixels((after.shape[1], after.shape[0]))
+        with outbox(request.tool.output_stem(request.image)) as box:
+            pair = box.picture(before, "before"), box.picture(after, "after")
             yield {
-                **self._hidden(self._live, self._stop, *self._downloads.values()),
-                self._status: f'<div class="limner-done">{html.escape(result.summary)}{note}</div>',
-                self._compare: gr.update(
-                    value=(box.picture(before, "before"), box.picture(after, "after")), visible=True
-                ),
-                self.shown: Shown(result, image),
+                **_hidden(self._live, self._stop, self._onward),
+                **{button: gr.update(visible="hidden", value=None) for button in self.downloads.values()},
+                self._status: status.done(result.summary + note),
+                self._compare: gr.update(value=pair, visible=True),
             }
             for name, path in box.files(result, list(filter(writable, result.encoders))):
-                yield {self._downloads[name]: gr.update(value=path, visible=True)}
+                yield {self.downloads[name]: gr.update(value=path, visible=True)}
+            yield {
+                self._onward: gr.update(visible=True),
+                **(self.panel.describe(result, request, box) if self.panel else {}),
+            }
 
-    def _work(self, tool: Tool, image: Path, frames: Frames) -> Iterator[Updates]:
-        started, clock = time.monotonic(), _Clock()
-        with outbox(tool, image) as box:
-            for frame in paced(frames):
+    def _work(self, request: Request, frames: Frames, live: bool) -> Iterator[Updates]:
+        started, clock = time.monotonic(), status.Clock()
+        with outbox("preview") as box, contextlib.closing(frames):
+            for frame in frames:
                 if isinstance(frame, Result):
-                    yield from self.present(tool, frame, image, f" · {time.monotonic() - started:.1f} s")
+                    yield from self.present(request, frame, f" · {time.monotonic() - started:.1f} s")
                     return
+                if live:
+                    continue
                 updates: Updates = {self._status: clock.bar(frame), self._stop: gr.update(visible=True)}
                 if frame.view is not None:
-                    updates |= self._hidden(self._compare, *self._downloads.values())
+                    updates |= _hidden(*self._results)
                     updates[self._live] = gr.update(value=box.preview(frame.view()), visible=True)
                 yield updates
-        yield self._hidden(self._live, self._stop) | {self._status: '<div class="limner-done">Stopped.</div>'}
-
-    @staticmethod
-    def _hidden(*components: Component) -> Updates:
-        return {component: gr.update(visible="hidden") for component in components}
+        yield _hidden(self._live, self._stop) | {self._status: status.done("Stopped.")}
 
 
-class _Clock:
-    """Estimates the time left from the pace of the current stage."""
-
-    def __init__(self) -> None:
-        self._stage, self._since, self._from = "", 0.0, 0.0
-
-    def bar(self, preview: Preview) -> str:
-        now, left = time.monotonic(), ""
-        if preview.stage != self._stage:
-            self._stage, self._since, self._from = preview.stage, now, preview.progress
-        elif now - self._since > 1.5 and preview.progress > self._from:
-            seconds = (1 - preview.progress) * (now - self._since) / (preview.progress - self._from)
-            left = f" · about {seconds:.0f} s left"
-        text = html.escape(preview.stage) + left
-        return f'<div class="limner-busy">{text}<progress value="{preview.progress:.3f}"></progress></div>'
+def _hidden(*components: Any) -> Updates:
+    return {component: gr.update(visible="hidden") for component in components}

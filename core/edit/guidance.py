@@ -32,11 +32,11 @@ class Guidance:
         origin, *targets = (clip.text(prompt) for prompt in (source or "photo", *(goal.prompt for goal in goals)))
         self._targets = torch.stack(targets)
         self._directions = functional.normalize(self._targets - origin, dim=-1)
-        picture = self._tensor(start)
+        picture = self._tensor(torch.from_numpy(start))
         self._starts = torch.cat([self._embed(picture, [whole_view(goals, goal, 1)]) for goal in range(len(goals))])
 
-    def gradient(self, image: Floats, views: Sequence[View]) -> Floats:
-        """The loss's gradient with respect to the RGB picture (H, W, 3). Memory is bounded by one chunk a core."""
+    def gradient(self, image: Tensor, views: Sequence[View]) -> Tensor:
+        """The gradient at the RGB picture (H, W, 3), on that picture's device. Memory is bounded by a chunk a core."""
         picture, on_cpu = self._tensor(image), self._clip.device.type == "cpu"
         lanes, chunk = (min(budget(), len(views)), _CPU_CHUNK) if on_cpu else (1, _CUDA_CHUNK)
 
@@ -47,7 +47,7 @@ class Guidance:
             assert leaf.grad is not None
             return leaf.grad
 
-        return torch.stack(parallel_map(run, range(lanes))).sum(0)[0].permute(1, 2, 0).cpu().numpy()
+        return torch.stack(parallel_map(run, range(lanes))).sum(0)[0].permute(1, 2, 0).to(image.device)
 
     def _loss(self, picture: Tensor, views: Sequence[View]) -> Tensor:
         goals = [view.goal for view in views]
@@ -71,5 +71,5 @@ class Guidance:
         sampled = functional.grid_sample(picture, grid, padding_mode=padding, align_corners=False)
         return self._clip.images(sampled.view(3, -1, VIEW, VIEW).transpose(0, 1), steady=not self._published)
 
-    def _tensor(self, image: Floats) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(image.transpose(2, 0, 1), np.float32))[None].to(self._clip.device)
+    def _tensor(self, image: Tensor) -> Tensor:
+        return image.to(self._clip.device, torch.float32).permute(2, 0, 1).contiguous()[None]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import torch
 
 from core.arrays import Floats
 from core.edit.accents import Accents, without_hairlines
@@ -45,7 +46,7 @@ class Step:
 
     progress: float
     scene: Callable[[], Scene]
-    image: Floats
+    image: Callable[[], Floats]
     """The whole picture, premultiplied."""
 
 
@@ -64,27 +65,34 @@ def optimise(
     controls = PaperControls(editable, freedom) if paper else _smooth_controls(editable, original, goals, freedom, rng)
     guidance, taste = Guidance(clip, goals, options.source, start, published=paper), Taste(start, freedom)
     count = max(schedule.views if on_cpu else schedule.cuda_views, 2 * len(goals))
+    planes = [] if zone is None else [original, zone.cover, (1 - zone.freedom[..., None]) ** 2]
+    fixed = [torch.tensor(plane, dtype=torch.float32) for plane in planes]
 
     for step in range(schedule.steps + 1):
         scene, progress = controls.scene(), step / schedule.steps
         drawing = draw(scene)
-        image = drawing.image if zone is None else original + zone.cover * (drawing.image - original)
-        so_far = Step(progress, partial(without_hairlines, scene, len(editable)), image)
+        # From here to the scene's gradient, pixels stay on the renderer's device.
+        image = torch.as_tensor(drawing.image)
+        fixed = [plane.to(image.device) for plane in fixed]
+        if zone is not None:
+            before, cover, rim = fixed
+            image = torch.lerp(before, image, cover)
+        so_far = Step(progress, partial(without_hairlines, scene, len(editable)), partial(image.numpy, force=True))
         if step == schedule.steps:
             yield so_far
             return
         seen = image[..., :3] + backdrop * (1 - image[..., 3:])
         views = paper_views(goals, rng) if paper else random_views(goals, count, step, rng)
-        gradient, stride = np.zeros_like(seen), _VIEWS_BETWEEN_YIELDS if on_cpu else len(views)
+        gradient, stride = torch.zeros_like(seen), _VIEWS_BETWEEN_YIELDS if on_cpu else len(views)
         for first in range(0, len(views), stride):
             yield so_far
             gradient += guidance.gradient(seen, views[first : first + stride])
-        gradient = gradient if paper else taste.temper(gradient, seen)
-        gradient = np.concatenate([gradient, gradient @ np.full((3, 1), -backdrop, np.float32)], axis=-1)
+        if not paper:
+            gradient = seen.new_tensor(taste.temper(gradient.numpy(force=True), seen.numpy(force=True)))
+        gradient = torch.cat([gradient, gradient @ seen.new_full((3, 1), -backdrop)], dim=-1)
         if zone is not None:
             # The rim of the zone is held to the original, so that the clip leaves no seam.
-            rim = (1 - zone.freedom[..., None]) ** 2 * np.sqrt(np.square(gradient).mean())
-            gradient = zone.cover * (gradient + _SEAM_PULL * rim * (image - original))
+            gradient = cover * (gradient + _SEAM_PULL * rim * gradient.square().mean().sqrt() * (image - before))
         settling = 1 if paper else min(1, 2.2 * (1.03 - progress))
         controls.descend(drawing.backward(gradient), schedule.pace * options.strength * settling)
 

@@ -69,12 +69,12 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
         return vector_result(write, picture.size, summary, webp=partial(_time_lapse, frames, picture.size))
 
     def view(step: Step) -> Pixels:
-        return straight(step.image if zone else render(step.scene().resized(*fitted(*size, _PREVIEW_SIDE))))
+        return straight(step.image() if zone else render(step.scene().resized(*fitted(*size, _PREVIEW_SIDE))))
 
     frames: list[Pixels] = []
     for step in optimise(load_clip(file), scene, goals, zone, options):
         if step.progress * _TIME_LAPSE_FRAMES >= len(frames):
-            frames.append(straight(step.image))
+            frames.append(straight(step.image()))
         so_far = partial(result, step.scene, tuple(frames))
         yield Preview(_TRACING + (1 - _TRACING) * step.progress, "Editing", partial(view, step), so_far)
     yield so_far()

@@ -95,5 +95,5 @@ EDIT = Tool(
     ("svg", "png", "pdf", "webp"),
     "core.edit.run:edit",
     (Input("mask", "A picture that is white where the edit may happen."),),
-    slow=True,
+    pace="slow",
 )

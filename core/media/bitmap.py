@@ -76,4 +76,5 @@ def _in_srgb(image: Image.Image, rgba: Image.Image, profile: bytes) -> Image.Ima
         return rgba  # Browsers, too, ignore a profile that is broken or for another colour space.
     assert converted is not None
     converted.putalpha(rgba.getchannel("A"))
+    converted.info = rgba.info
     return converted

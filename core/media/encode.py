@@ -1,23 +1,31 @@
 """Output formats, as bytes."""
 
 import io
+import struct
 from collections.abc import Sequence
 from functools import cache
 
 import cv2
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from core.arrays import Pixels
 from core.errors import LimnerError
 
 SCREEN_SIDE = 1024
 """The longer side of a result as a page shows it."""
+_PNG_HEADER = 33
 
 
-def png(pixels: Pixels) -> bytes:
+def png(pixels: Pixels, dpi: float | None = None) -> bytes:
     """RGB or RGBA. OpenCV's encoder is several times faster than Pillow's on large pictures."""
     order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-    return cv2.imencode(".png", cv2.cvtColor(pixels, order))[1].tobytes()
+    content = cv2.imencode(".png", cv2.cvtColor(pixels, order))[1].tobytes()
+    if dpi is None:
+        return content
+    # OpenCV cannot write a resolution, so its chunk goes in after the header.
+    buffer, per_metre = io.BytesIO(), round(dpi / 0.0254)
+    PngImagePlugin.putchunk(buffer, b"pHYs", struct.pack(">IIB", per_metre, per_metre, 1))
+    return content[:_PNG_HEADER] + buffer.getvalue() + content[_PNG_HEADER:]
 
 
 def time_lapse(frames: Sequence[Pixels]) -> bytes:

@@ -6,6 +6,8 @@ FILE_BYTES = 100_000_000
 PIXELS = 100_000_000
 SVG_BYTES = 10_000_000
 SVG_ELEMENTS = 100_000
+BOOK_FILES = 2_000
+BOOK_BYTES = 2_000_000_000
 
 
 def check_pixels(width: float, height: float) -> None:

@@ -1,5 +1,6 @@
 """The one reader: any picture or SVG, from a file, within the limits."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from PIL import Image
 from core.arrays import Floats, Pixels
 from core.errors import LimnerError
 from core.media import bitmap, limits
-from core.media.pixels import premultiplied
+from core.media.pixels import paper_rgb, premultiplied
 from core.media.svg_document import SvgDocument
 
 
@@ -27,6 +28,17 @@ class Picture:
         """Width and height in pixels."""
         return self.source.size
 
+    @property
+    def is_vector(self) -> bool:
+        """Whether it gains detail when it is drawn larger."""
+        return isinstance(self.source, SvgDocument)
+
+    @property
+    def dpi(self) -> float | None:
+        """The resolution that the file states."""
+        stated = 0 if isinstance(self.source, SvgDocument) else float(self.source.info.get("dpi", (0,))[0])
+        return round(stated, 1) if 10 < stated < 10_000 else None
+
     def pixels(self, size: tuple[int, int] | None = None) -> Pixels:
         """Straight RGBA at `size`, or at its own. An SVG is drawn at that size, so it stays crisp."""
         size = size or self.size
@@ -40,18 +52,42 @@ class Picture:
         """Premultiplied RGBA from 0 to 1."""
         return premultiplied(self.pixels(size))
 
+    def on_paper(self, size: tuple[int, int] | None = None) -> Pixels:
+        """RGB, with white paper behind whatever is transparent."""
+        return paper_rgb(self.pixels(size))
+
+    def marks(self, target: "Picture", size: tuple[int, int]) -> Pixels:
+        """This picture as hints over `target`, at `size`: RGBA that is opaque where there is a mark."""
+        self._check_covers(target, "sheet of hints")
+        pixels = self.pixels()
+        marked = pixels[..., 3] >= max(1, pixels[..., 3].max() // 2)
+        if marked.all():
+            raise LimnerError(f"{self.name}: the hints have no transparency; save the marks alone, on a clear layer")
+        # Any blending would invent colours, and could lose a mark of one pixel.
+        if size[0] >= self.size[0]:
+            whole = np.dstack([pixels[..., :3], marked * np.uint8(255)])
+            return np.asarray(Image.fromarray(whole).resize(size, Image.Resampling.NEAREST))
+        (rows, columns), small = np.nonzero(marked), np.zeros((size[1], size[0], 4), np.uint8)
+        places = rows * size[1] // self.size[1], columns * size[0] // self.size[0]
+        small[places] = pixels[rows, columns] | np.array([0, 0, 0, 255], np.uint8)
+        return small
+
     def selection(self, target: "Picture", size: tuple[int, int]) -> Floats:
         """This picture as a mask over `target`, at `size`: 1 where it is white, 0 where black or clear."""
-        (width, height), (target_width, target_height) = self.size, target.size
-        if abs(width * target_height - height * target_width) > 0.01 * width * target_height + max(target.size):
-            raise LimnerError(
-                f"{self.name}: the mask is {width} x {height} but the picture is {target_width} x {target_height}; "
-                "give a mask of the picture's size"
-            )
-        mask = self.floats(size)[..., :3].max(axis=-1)
+        self._check_covers(target, "mask")
+        pixels = self.pixels(size)
+        mask = pixels[..., :3].max(axis=-1) / np.float32(255**2) * pixels[..., 3]
         if not (mask > 0.5).any():
             raise LimnerError(f"{self.name}: the mask is empty; paint white where it should select")
         return np.asarray(mask)
+
+    def _check_covers(self, target: "Picture", role: str) -> None:
+        (width, height), (target_width, target_height) = self.size, target.size
+        if abs(width * target_height - height * target_width) > 0.01 * width * target_height + max(target.size):
+            raise LimnerError(
+                f"{self.name}: the {role} is {width} x {height} but the picture is {target_width} x {target_height}; "
+                f"give a {role} of the picture's size"
+            )
 
 
 def read_picture(path: Path) -> Picture:
@@ -71,12 +107,21 @@ def read_pictures(source: Path | Sequence[Path]) -> list[Picture]:
     if isinstance(source, Path):
         if not source.is_dir():
             raise LimnerError(f"{source}: no such folder; check the path")
-        suffixes = {*bitmap.suffixes(), ".svg", ".svgz"}
-        files = [file for file in sorted(source.iterdir()) if file.suffix.lower() in suffixes and file.name[0] != "."]
+        files = [file for file in sorted(source.iterdir()) if is_picture_name(file.name)]
         if not files:
             raise LimnerError(f"{source}: the folder holds no pictures; put SVG or PNG files in it")
         source = files
     return [read_picture(file) for file in source]
+
+
+def is_picture_name(name: str) -> bool:
+    """Whether a file in a folder or a book should be taken for a picture."""
+    return not name.startswith(".") and Path(name).suffix.lower() in {*bitmap.suffixes(), ".svg", ".svgz"}
+
+
+def page_order(name: str) -> list[str]:
+    """A sort key that puts page 2 before page 10."""
+    return [part.zfill(20) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))]
 
 
 def printable(text: str) -> str:

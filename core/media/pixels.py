@@ -1,12 +1,18 @@
 """Conversions between 8-bit pictures and the float arrays that tools compute with."""
 
 import math
+from typing import TypeVar
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 from tinycss2.color4 import parse_color
 
 from core.arrays import Floats, Pixels
 from core.errors import LimnerError
+
+T = TypeVar("T", bound=np.generic)
 
 
 def premultiplied(pixels: Pixels) -> Floats:
@@ -59,3 +65,25 @@ def fitted(width: float, height: float, long_side: float) -> tuple[int, int]:
 def with_area(width: float, height: float, area: float, longest: int = 4096) -> tuple[int, int]:
     """The size with this aspect and about that many pixels, unless it would be longer than `longest`."""
     return fitted(width, height, min(longest, max(width, height) * math.sqrt(area / (width * height))))
+
+
+def paper_rgb(pixels: Pixels) -> Pixels:
+    """Straight RGBA as RGB on white paper, without the memory that floats would take."""
+    page = Image.new("RGB", pixels.shape[1::-1], "white")
+    page.paste(image := Image.fromarray(pixels), mask=image)
+    return np.asarray(page)
+
+
+def lab(rgb: Pixels | Floats) -> Floats:
+    """(H, W, 3) sRGB, as bytes or from 0 to 1, in CIELAB."""
+    return cv2.cvtColor(rgb / np.float32(255) if rgb.dtype == np.uint8 else rgb.astype(np.float32), cv2.COLOR_RGB2Lab)
+
+
+def from_lab(colours: Floats) -> Floats:
+    """The inverse of `lab`, clipped to what sRGB holds."""
+    return cv2.cvtColor(np.asarray(colours, np.float32), cv2.COLOR_Lab2RGB)
+
+
+def resized(image: NDArray[T], size: tuple[int, ...]) -> NDArray[T]:
+    """At that width and height: averaged when it shrinks, and interpolated when it grows."""
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)

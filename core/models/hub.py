@@ -20,21 +20,24 @@ def cached(repository: str, file: str, revision: str | None = None) -> Path | No
     return Path(path) if isinstance(path, str) else None
 
 
-def download(repository: str, file: str, revision: str | None = None, bar: Any = None) -> Path:
-    """Fetch one file into the Hub's cache. `bar` is a tqdm class that is told of the progress."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+def download(repository: str, file: str, revision: str | None = None, bar: Any = None, afresh: bool = False) -> Path:
+    """Fetch one file into the Hub's cache, `afresh` even if it is there. `bar` is a tqdm class that is told of the progress."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, utils
 
+    # Its warnings about each retry would bury the one line that says what to do.
+    utils.logging.set_verbosity_error()
+    utils.disable_progress_bars()
     try:
         # Unlike the download, this does not retry for half a minute when there is no network.
         get_hf_file_metadata(hf_hub_url(repository, file, revision=revision))
-        return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=bar))
+        return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=bar, force_download=afresh))
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError):
         raise LimnerError(f"{repository}: the Hub has no {file} there; check the name and your access") from None
-    except PermissionError as error:
-        raise LimnerError(f"cannot write to {error.filename}; set HF_HOME to a folder you can write to") from None
     except Exception as error:  # The HTTP client's own exception types pass through the Hub library.
-        if (path := cached(repository, file, revision)) is not None:
+        if not afresh and (path := cached(repository, file, revision)) is not None:
             return path
+        if isinstance(error, OSError) and error.filename:
+            raise LimnerError(f"cannot write to {error.filename}; set HF_HOME to a folder you can write to") from None
         raise LimnerError(
             f"could not download {repository} from huggingface.co ({type(error).__name__}); "
             "the first use needs a network connection, so check yours and try again"

@@ -39,19 +39,35 @@ def weights_source() -> str:
     return os.environ.get("LIMNER_WEIGHTS") or str(SHIPPED)
 
 
-def locate(name: str, source: str) -> Path:
-    """The ONNX graph of the model `name`, with its tensors beside it, both verified."""
+def manifest(source: str) -> dict[str, ModelRecord]:
+    """The models in a folder or a Hub repository."""
+    path = _fetch(source, MANIFEST)
     try:
-        record = Manifest.validate_json(_fetch(source, MANIFEST).read_bytes())[name]
-    except (ValidationError, KeyError):
-        raise LimnerError(f"{source}: its {MANIFEST} has no valid '{name}' model; check LIMNER_WEIGHTS") from None
-    for file, expected in record.files.items():
-        if digest(path := _fetch(source, file)) != expected:
-            raise LimnerError(f"{path}: does not match its hash in {MANIFEST}; delete it and fetch it again")
-    return _fetch(source, f"{name}.onnx")
+        return Manifest.validate_json(path.read_bytes())
+    except ValidationError:
+        raise LimnerError(f"{path}: is not a valid manifest; delete it and fetch it again") from None
 
 
-def _fetch(source: str, file: str) -> Path:
+def record(name: str, source: str) -> ModelRecord:
+    """What the manifest at `source` says of the model."""
+    if (found := manifest(source).get(name)) is None:
+        raise LimnerError(f"{source}: its {MANIFEST} has no '{name}' model; check LIMNER_WEIGHTS")
+    return found
+
+
+def locate(graph: str, source: str) -> Path:
+    """An ONNX graph, with its tensors beside it, both verified. It is named `model`, or `model-part`."""
+    hashes = record(graph.partition("-")[0], source).files
+    for file in (f"{graph}.safetensors", f"{graph}.onnx"):
+        # A download that was spoilt once would stay in the cache for ever.
+        copies = (_fetch(source, file, afresh) for afresh in (False, True))
+        if (path := next((copy for copy in copies if digest(copy) == hashes.get(file)), None)) is None:
+            raise LimnerError(f"{source}: {file} does not match its hash in {MANIFEST}; fetch the weights again")
+    assert path is not None
+    return path
+
+
+def _fetch(source: str, file: str, afresh: bool = False) -> Path:
     if Path(source).is_dir():
         if not (path := Path(source, file)).is_file():
             raise LimnerError(f"{path}: no such file; LIMNER_WEIGHTS must name a folder laid out like weights/")
@@ -59,4 +75,4 @@ def _fetch(source: str, file: str) -> Path:
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?", source):
         raise LimnerError(f"LIMNER_WEIGHTS={source}: neither a folder nor a Hub repository such as org/repo")
     repository, _, revision = source.partition("@")
-    return download(repository, file, revision or None)
+    return download(repository, file, revision or None, afresh=afresh)

@@ -1,13 +1,12 @@
 """ONNX Runtime sessions, on CUDA where it works and within the thread budget where it does not."""
 
-import ctypes
-import sys
 from functools import cache
 from pathlib import Path
 
 import onnxruntime
 
 from core.models import registry
+from core.models.device import has_cuda
 
 
 def cpu_session(model: bytes | Path) -> onnxruntime.InferenceSession:
@@ -23,18 +22,10 @@ def predictor(name: str) -> onnxruntime.InferenceSession:
 @cache
 def _load(name: str, source: str) -> onnxruntime.InferenceSession:
     graph = registry.locate(name, source)
-    if not _has_nvidia_driver():
+    if not has_cuda():
         return cpu_session(graph)
     onnxruntime.preload_dlls()
     return onnxruntime.InferenceSession(graph, _options(), providers=["CUDAExecutionProvider", "CPUExecutionProvider"])
-
-
-def _has_nvidia_driver() -> bool:
-    """ONNX Runtime lists CUDA even without a GPU, and is slow and loud in finding out."""
-    try:
-        return bool(ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) == 0)
-    except OSError:
-        return False
 
 
 def _options() -> onnxruntime.SessionOptions:

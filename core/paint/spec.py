@@ -30,4 +30,5 @@ PAINT = Tool(
         Input("brush", f"One of {', '.join(BRUSHES)}, or a picture of one stroke.", presets=BRUSHES),
         Input("mask", "A picture that is white where the painting should be most detailed."),
     ),
+    pace="instant",
 )

@@ -10,12 +10,11 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.threads import inline, kernel
-from core.vector.edges import cells, coverage, leverage, reciprocal, swept, within
+from core.vector.edges import FAR, cells, coverage, leverage, reciprocal, swept, within
 from core.vector.fills import Fills, between_stops, position
 from core.vector.scene import FLAT
 
 _FAINT = 2e-4
-_FAR = 1e30
 _COVER, _SLOPE, _CLEAR = range(3)
 
 
@@ -88,7 +87,7 @@ def _wind(edges: Floats, first: int, last: int, top: int, winding: Floats, spans
             for column in range(left, right):
                 begin, end = enter, leave
                 if right - left > 1:
-                    begin, end = within(x, per_x, -_FAR if column < 0 else column, column + 1.0, enter, leave)
+                    begin, end = within(x, per_x, -FAR if column < 0 else column, column + 1.0, enter, leave)
                 own, onward = swept(x, dx, dy, column, begin, end)
                 winding[r, np.uint64(max(column, 0))] += own
                 winding[r, np.uint64(column + 1)] += onward

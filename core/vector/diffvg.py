@@ -31,9 +31,9 @@ class DiffvgRaster:
         self._image = torch.cat([straight[..., :3] * straight[..., 3:], straight[..., 3:]], -1)
         self.image: Floats = self._image.detach().numpy()
 
-    def backward(self, image_gradient: Floats) -> Gradients:
+    def backward(self, image_gradient: Any) -> Gradients:
         """Carry the gradient of a loss from the image back to the scene."""
-        pull = torch.tensor(image_gradient, dtype=torch.float32)
+        pull = torch.as_tensor(image_gradient, dtype=torch.float32)
         gradients = torch.autograd.grad(self._image, self._leaves, pull, materialize_grads=True)
         return Gradients(*(gradient.numpy() for gradient in gradients))
 

@@ -7,6 +7,7 @@ import math
 
 from core.threads import inline
 
+FAR = 1e30
 OFF_GRID = 1 / 1024
 """Coverage has a kink where an edge lies on a pixel boundary, so every edge is shifted by this much."""
 

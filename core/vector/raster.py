@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Floats
 from core.threads import in_shares
@@ -29,10 +30,10 @@ class Rendering(Protocol):
     """What a renderer makes of a scene. A renderer is any callable from a `Scene` to this."""
 
     @property
-    def image(self) -> Floats:
-        """(H, W, 4) premultiplied RGBA on a clear background."""
+    def image(self) -> ArrayLike:
+        """(H, W, 4) premultiplied RGBA on a clear background: an array, or a tensor on the renderer's device."""
 
-    def backward(self, image_gradient: Floats) -> Gradients:
+    def backward(self, image_gradient: ArrayLike) -> Gradients:
         """Carry the gradient of a loss from the image back to the scene."""
 
 
@@ -52,7 +53,7 @@ class Raster:
         self.image: Floats = np.zeros((scene.height, scene.width, 4), np.float32)
         in_shares(self._draw, differentiable)
 
-    def backward(self, image_gradient: Floats) -> Gradients:
+    def backward(self, image_gradient: ArrayLike) -> Gradients:
         """Carry the gradient of a loss from the image (H, W, 4) back to the scene."""
         shares = in_shares(self._differentiate, _dense(image_gradient))
         points, stops = (_dense(reduce(np.add, parts)) for parts in zip(*shares, strict=True))
@@ -77,6 +78,6 @@ def render(scene: Scene) -> Floats:
     return Raster(scene, differentiable=False).image
 
 
-def _dense(values: Floats) -> Floats:
+def _dense(values: ArrayLike) -> Floats:
     """The one array type that the kernels are compiled for."""
     return np.ascontiguousarray(values, np.float32)

@@ -1,4 +1,4 @@
-"""Chooses the differentiable renderer: ours, or diffvg where someone has built it."""
+"""Chooses the differentiable renderer: ours on the CPU or on CUDA, or diffvg where someone has built it."""
 
 import os
 from collections.abc import Callable
@@ -13,6 +13,8 @@ def chosen_renderer() -> Callable[[Scene], Rendering]:
     match os.environ.get("LIMNER_RENDERER") or "limner":
         case "limner":
             return Raster
+        case "cuda":
+            return _cuda_raster()
         case "diffvg":
             try:
                 from core.vector.diffvg import DiffvgRaster
@@ -20,4 +22,14 @@ def chosen_renderer() -> Callable[[Scene], Rendering]:
                 raise LimnerError("LIMNER_RENDERER=diffvg, but pydiffvg is not installed; unset it") from None
             return DiffvgRaster
         case other:
-            raise LimnerError(f"LIMNER_RENDERER={other}: choose limner or diffvg")
+            raise LimnerError(f"LIMNER_RENDERER={other}: choose limner, cuda or diffvg")
+
+
+def _cuda_raster() -> Callable[[Scene], Rendering]:
+    from numba import cuda
+
+    if not cuda.is_available():
+        raise LimnerError("LIMNER_RENDERER=cuda needs a GPU and `pip install 'limner[cuda]'`; or unset it")
+    from core.vector.cuda import CudaRaster
+
+    return CudaRaster

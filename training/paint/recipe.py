@@ -1,6 +1,5 @@
 """How the stroke predictor is trained: on synthetic strokes first, then mostly on real patches."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.arrays import Pixels
-from core.files import write_atomically
 from core.paint.plan import PATCH
+from training.data import Arrays, remembered, split
 from training.paint import patches, render
 from training.paint.losses import decision, stroke_losses
 from training.paint.network import StrokePredictor
-from training.recipe import Recipe
+from training.recipe import Graph, Recipe
 
 _BATCH = 64
 _SYNTHETIC_UNTIL = 0.1
@@ -26,30 +25,15 @@ class PaintRecipe(Recipe):
 
     name = "paint"
     datasets = tuple(_CROPS)
-    outputs = ("strokes", "keep")
     learning_rate = 1.2e-3
 
     def __init__(self) -> None:
         self.network: StrokePredictor = StrokePredictor()
 
     def prepare(self, data: Path, cache: Path) -> None:
-        """Harvest real patches. The last twentieth of each training folder is kept for validation."""
-        if not (stored := cache / "patches.npz").exists():
-            rng = np.random.default_rng(0)
-            train: list[Path] = []
-            held_out: list[Path] = []
-            for name, crops in _CROPS.items():
-                files = sorted((data / name / "train").iterdir())
-                cut = len(files) - max(1, len(files) // 20)
-                train += [files[index] for index in rng.integers(cut, size=min(crops, 4 * cut))]
-                held_out += files[cut:][:: max(1, (len(files) - cut) // 6)]
-            buffer = io.BytesIO()
-            np.savez(
-                buffer, train=patches.harvest(train, rng), validation=rng.permutation(patches.harvest(held_out, rng))
-            )
-            write_atomically(stored, buffer.getvalue())
-        with np.load(stored) as arrays:
-            self._train, self._validation = arrays["train"], arrays["validation"][:2048]
+        """Harvest real patches."""
+        arrays = remembered(cache / "patches.npz", lambda: _harvest(data))
+        self._train, self._validation = arrays["train"], arrays["validation"][:2048]
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         """Synthetic batches for the first tenth of training, then one in ten."""
@@ -89,10 +73,10 @@ class PaintRecipe(Recipe):
         grid = tiles.permute(1, 0, 3, 2, 4, 5).reshape(-1, 12 * PATCH, 3)
         return grid.mul(255).clamp(0, 255).byte().repeat_interleave(3, 0).repeat_interleave(3, 1).cpu().numpy()
 
-    def example(self) -> dict[str, Tensor]:
+    def graphs(self) -> list[Graph]:
         """Real validation patches."""
         target, canvas = torch.from_numpy(self._validation[:8] / np.float32(255)).unbind(1)
-        return {"target": target.contiguous(), "canvas": canvas.contiguous()}
+        return [Graph({"target": target.contiguous(), "canvas": canvas.contiguous()}, ("strokes", "keep"))]
 
     def _paint(self, target: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
         strokes, keep = self._predict(target, canvas)
@@ -109,6 +93,17 @@ class PaintRecipe(Recipe):
         with self.fast_arithmetic():
             prediction: tuple[Tensor, Tensor] = self.network(*pictures)
         return prediction
+
+
+def _harvest(data: Path) -> Arrays:
+    rng = np.random.default_rng(0)
+    train: list[Path] = []
+    held_out: list[Path] = []
+    for name, crops in _CROPS.items():
+        files, kept = split(data / name)
+        train += [files[index] for index in rng.integers(len(files), size=min(crops, 4 * len(files)))]
+        held_out += kept[:: max(1, len(kept) // 6)]
+    return {"train": patches.harvest(train, rng), "validation": rng.permutation(patches.harvest(held_out, rng))}
 
 
 def _novelty(alpha: Tensor, gains: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from core.pattern.search import size_of
 from core.threads import parallel_map
 from training.pattern import sampler
 from training.pattern.network import STRIDE, MotifFilter
-from training.recipe import Recipe
+from training.recipe import Graph, Recipe
 
 _SIDE, _BATCH = 96, 32
 _VALIDATION_SEED = 2**40
@@ -31,8 +31,6 @@ class FilterRecipe(Recipe):
 
     name = "pattern"
     datasets = ()
-    outputs = ("presence", "cells")
-    free_axes = (0, 2, 3)
     learning_rate = 2.5e-3
 
     def __init__(self) -> None:
@@ -79,9 +77,10 @@ class FilterRecipe(Recipe):
             [np.hstack(list(self._pictures[:6])), to_bytes(np.hstack(colours.repeat(STRIDE, 1).repeat(STRIDE, 2)))]
         )
 
-    def example(self) -> dict[str, Tensor]:
+    def graphs(self) -> list[Graph]:
         """Validation pictures."""
-        return {"picture": self._tensor(self._pictures[:4, :192]).contiguous()}
+        picture = self._tensor(self._pictures[:4, :192]).contiguous()
+        return [Graph({"picture": picture}, ("presence", "cells"), (0, 2, 3))]
 
     def _tensor(self, pictures: Pixels) -> Tensor:
         return torch.from_numpy(pictures).to(self.device).permute(0, 3, 1, 2) / 255

@@ -1,61 +1,115 @@
-// The body of a gr.HTML `js_on_load`: `element`, `props` and `watch` are Gradio's.
-// Regions and the mask are drawn here, and leave as JSON in `props.value`.
+// The body of a gr.HTML `js_on_load`: `element`, `props`, `trigger` and `watch` are Gradio's.
+// Regions, a mask, colour hints and pen strokes are drawn here, and leave as JSON in `props.value`.
 
 const make = (tag, properties = {}, ...children) => {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
   return node;
 };
+const button = (label, onclick) => make("button", { type: "button", onclick }, label);
 const HUES = [18, 205, 140, 285, 48, 330];
 const colour = (index) => `hsl(${HUES[index % HUES.length]} 85% 45%)`;
-const button = (label, onclick) => make("button", { type: "button", onclick }, label);
+const BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='720' height='720'/>";
+const TOOLS = {
+  region: { help: "Drag a box, then say what it should become." },
+  pen: { help: "Draw the outline, then any collar, seams, pockets and buttons.", width: 3 },
+  mask: { help: "Paint over the picture.", width: 56 },
+  hints: { help: "A short scribble fills its area, up to the lines.", width: 10 },
+  erase: { help: "Rub out what you drew.", width: 36 },
+};
 
 let size = null;
+let offered = {};
 let tool = null;
 let regions = [];
+let strokes = [];
 
 const image = make("img", { alt: "Your picture", draggable: false });
-const mask = make("canvas", { className: "limner-mask" });
+const layers = { hints: make("canvas"), pen: make("canvas"), mask: make("canvas", { className: "limner-mask" }) };
 const boxes = make("div", { className: "limner-boxes" });
-const stage = make("div", { className: "limner-stage" }, image, mask, boxes);
+const stage = make("div", { className: "limner-stage" }, image, ...Object.values(layers), boxes);
 const prompts = make("div", { className: "limner-prompts" });
 const hint = make("p", { className: "limner-hint" });
-const tools = [
-  ...(props.regions ? [["region", "Add region", "Drag a box, then say what it should become."]] : []),
-  ...(props.mask ? [["brush", props.mask, "Paint over the picture."], ["erase", "Erase", "Rub out what you painted."]] : []),
-].map(([name, label, help]) => ({ name, help, node: button(label, () => choose(name === tool ? null : name)) }));
-const width = make("input", { type: "range", min: 8, max: 140, value: 56, ariaLabel: "Brush size" });
-const bar = make("div", { className: "limner-tools" }, ...tools.map((each) => each.node), button("Clear", clear), width);
+const bar = make("div", { className: "limner-tools" });
+const ink = make("input", { type: "color", value: "#e2553d", ariaLabel: "Colour of the scribble" });
+const width = make("input", { type: "range", min: 2, max: 140, ariaLabel: "Brush size" });
+width.oninput = () => (TOOLS[tool].width = Number(width.value));
 const pad = make("div", { className: "limner-sketchpad", hidden: true }, stage, bar, hint, prompts);
-bar.hidden = !tools.length;
 // Gradio redraws the template whenever a prop changes, so the pad lives beside it.
 element.after(pad);
+
+const context = (name) => layers[name].getContext("2d", { willReadFrequently: true });
 
 function choose(name) {
   tool = name;
   stage.dataset.tool = name ?? "";
-  width.hidden = name !== "brush" && name !== "erase";
-  hint.textContent = tools.find((each) => each.name === name)?.help ?? "";
-  for (const each of tools) each.node.ariaPressed = each.name === name;
+  width.hidden = name !== "mask" && name !== "erase";
+  width.value = TOOLS[name]?.width;
+  ink.hidden = name !== "hints";
+  hint.textContent = TOOLS[name]?.help ?? "";
+  for (const node of bar.querySelectorAll("[name]")) node.ariaPressed = node.name === name;
+}
+
+function isPainted(name) {
+  const { data } = context(name).getImageData(0, 0, layers[name].width, layers[name].height);
+  return name in offered && data.some((value, index) => index % 4 === 3 && value > 127);
+}
+
+function sketch() {
+  const paper = make("canvas", { width: layers.pen.width, height: layers.pen.height });
+  const pen = Object.assign(paper.getContext("2d"), { fillStyle: "#fff" });
+  pen.fillRect(0, 0, paper.width, paper.height);
+  for (const layer of [image, layers.pen]) pen.drawImage(layer, 0, 0);
+  return paper;
 }
 
 function publish() {
-  const painted = mask.getContext("2d", { willReadFrequently: true }).getImageData(0, 0, mask.width, mask.height);
-  const selects = painted.data.some((value, index) => index % 4 === 3 && value > 127);
+  const png = (canvas) => canvas.toDataURL().split(",")[1];
   props.value = JSON.stringify({
     regions: regions.map(({ box, prompt }) => {
       const pixels = box.map((value, index) => Math.round(value * (index % 2 ? size.height : size.width)));
       return `${pixels.join(",")}=${prompt}`;
     }),
-    mask: selects ? mask.toDataURL().split(",")[1] : "",
+    mask: isPainted("mask") ? png(layers.mask) : "",
+    hints: isPainted("hints") ? png(layers.hints) : "",
+    sketch: isPainted("pen") ? png(sketch()) : "",
   });
 }
 
-function clear() {
-  regions = [];
-  mask.getContext("2d", { willReadFrequently: true }).clearRect(0, 0, mask.width, mask.height);
-  showRegions();
+function changed() {
   publish();
+  if (size || isPainted("pen")) trigger("input");
+}
+
+function draw({ tool, style, lineWidth }, points) {
+  const globalCompositeOperation = tool === "erase" ? "destination-out" : "source-over";
+  for (const name of tool === "erase" ? Object.keys(layers) : [tool]) {
+    const pen = Object.assign(context(name), { strokeStyle: style, lineCap: "round", lineJoin: "round", lineWidth });
+    pen.globalCompositeOperation = globalCompositeOperation;
+    pen.beginPath();
+    for (const [x, y] of points) pen.lineTo(x * layers[name].width, y * layers[name].height);
+    pen.stroke();
+  }
+}
+
+function redraw() {
+  for (const canvas of Object.values(layers)) {
+    Object.assign(canvas, { width: image.naturalWidth || 1, height: image.naturalHeight || 1 });
+  }
+  for (const stroke of strokes) draw(stroke, stroke.points);
+}
+
+function undo() {
+  strokes.pop();
+  redraw();
+  changed();
+}
+
+function clear() {
+  [regions, strokes] = [[], []];
+  redraw();
+  showRegions();
+  changed();
 }
 
 function showBoxes() {
@@ -114,17 +168,15 @@ function dragRegion([x, y]) {
   };
 }
 
-function dragBrush(start) {
-  const context = mask.getContext("2d");
-  const globalCompositeOperation = tool === "erase" ? "destination-out" : "source-over";
-  Object.assign(context, { strokeStyle: "#fff", lineCap: "round", lineWidth: width.value, globalCompositeOperation });
-  let last = start;
+function dragBrush([x, y]) {
+  const style = { pen: "#1c1917", hints: ink.value }[tool] ?? "#fff";
+  // A path of no length is not drawn, and a click should leave a dot.
+  const stroke = { tool, style, lineWidth: TOOLS[tool].width, points: [[x - 1e-4, y]] };
+  strokes.push(stroke);
   return {
     move(point) {
-      context.beginPath();
-      for (const [x, y] of [last, point]) context.lineTo(x * mask.width, y * mask.height);
-      context.stroke();
-      last = point;
+      stroke.points.push(point);
+      draw(stroke, stroke.points.slice(-2));
     },
     end() {},
   };
@@ -140,20 +192,37 @@ stage.onpointerdown = (event) => {
   stage.onlostpointercapture = () => {
     stage.onpointermove = stage.onlostpointercapture = null;
     drag.end();
-    publish();
+    changed();
   };
 };
 
-image.onload = () => Object.assign(mask, { width: image.naturalWidth, height: image.naturalHeight });
+function showTools() {
+  offered = JSON.parse(props.tools);
+  const brushes = Object.keys(layers).some((name) => name in offered);
+  const choices = Object.entries({ ...offered, ...(brushes && { erase: "Erase" }) }).map(([name, label]) =>
+    Object.assign(button(label, () => choose(name === tool ? null : name)), { name }),
+  );
+  bar.replaceChildren(...choices, ink, width, button("Undo", undo), button("Clear", clear));
+  bar.hidden = !choices.length;
+  pad.classList.toggle("limner-canvas", "pen" in offered);
+  for (const [name, canvas] of Object.entries(layers)) canvas.hidden = !(name in offered);
+  choose("pen" in offered ? "pen" : null);
+}
 
 function showPicture() {
   size = props.picture ? JSON.parse(props.picture) : null;
-  pad.hidden = !size;
-  if (size) image.src = size.url;
-  regions = [];
+  pad.hidden = !size && !("pen" in offered);
+  [regions, strokes] = [[], []];
+  image.src = size?.url ?? BLANK;
+  redraw();
   showRegions();
-  choose(null);
 }
 
+image.onload = redraw;
+watch("tools", () => {
+  showTools();
+  publish();
+});
 watch("picture", showPicture);
+showTools();
 showPicture();

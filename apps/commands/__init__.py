@@ -1,0 +1,1 @@
+"""What the command line needs beyond one picture: folders, books and progress."""

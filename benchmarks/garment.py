@@ -1,0 +1,149 @@
+"""The garment tool on the test split and on people's doodles, beside a silhouette filled flat."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+import timm
+import torch
+import typer
+from PIL import Image
+from scipy import ndimage
+from skimage.color import deltaE_ciede2000
+
+from benchmarks.common import Data, result_of, row, timed
+from core.arrays import Bools, Floats, Pixels
+from core.errors import LimnerError
+from core.garment.dye import COLOURWAYS
+from core.garment.run import garment
+from core.garment.spec import GarmentOptions
+from core.media.picture import Picture, read_picture
+from core.media.pixels import css_colour, hex_colour, lab, paper_rgb
+from training import vgg
+from training.garment import photos, sketches
+from training.garment.wardrobe import plainness
+
+_PLAIN, _SPARSE_LINES = 0.8, 5
+
+
+def _sewn(sketch: Picture, **options: Any) -> Pixels:
+    return result_of(garment(sketch, GarmentOptions(transparent=True, **options))).view()
+
+
+def _as_picture(ink: Pixels) -> Picture:
+    return Picture("sketch", Image.fromarray(255 - ink).convert("RGBA"))
+
+
+def _overlap(found: Bools, truth: Bools, ink: Pixels) -> float:
+    return float((found & truth)[ink == 0].sum() / (found | truth)[ink == 0].sum())
+
+
+def _flood_filled(ink: Pixels) -> Bools:
+    """The plain stand-in for the silhouette: close small gaps, and fill."""
+    return ndimage.binary_erosion(ndimage.binary_fill_holes(ndimage.binary_dilation(ink, iterations=3)), iterations=3)
+
+
+def _is_solid(mask: Bools, ink: Bools) -> bool:
+    """One piece with no hole, that fills most of the drawing's hull and reaches most of its lines."""
+    hull = cv2.contourArea(cv2.convexHull(cv2.findNonZero(ink.view(np.uint8))))
+    reached = ndimage.binary_dilation(mask, iterations=8)[ink].mean()
+    whole = ndimage.label(mask)[1] == 1 and np.array_equal(ndimage.binary_fill_holes(mask), mask)
+    return bool(whole and mask.sum() > 0.4 * hull and reached > 0.8)
+
+
+def _each(network: Callable[[torch.Tensor], Any], pictures: Iterable[Pixels]) -> Iterable[Any]:
+    with torch.no_grad():
+        return [network(torch.tensor(picture).permute(2, 0, 1)[None] / 255) for picture in pictures]
+
+
+def kernel_distance(first: Floats, second: Floats) -> float:
+    """KID: the unbiased squared MMD under a cubic kernel."""
+    xx, yy, xy = ((a @ b.T / a.shape[1] + 1) ** 3 for a, b in ((first, first), (second, second), (first, second)))
+    within = sum((k.sum() - np.trace(k)) / (len(k) * (len(k) - 1)) for k in (xx, yy))
+    return float(within - 2 * xy.mean())
+
+
+def frechet_distance(first: Floats, second: Floats) -> float:
+    """FID. The trace of the covariances' root comes from the samples, which are fewer than the features."""
+    a, b = ((each - each.mean(0)) / np.sqrt(len(each) - 1) for each in (first, second))
+    spread = np.square(a).sum() + np.square(b).sum() - 2 * np.linalg.svd(a @ b.T, compute_uv=False).sum()
+    return float(np.square(first.mean(0) - second.mean(0)).sum() + spread)
+
+
+def _realism(real: list[Pixels], made: dict[str, list[Pixels]]) -> None:
+    inception, features = (
+        timm.create_model("inception_v3.tv_in1k", pretrained=True, num_classes=0).eval(),
+        vgg.Features(3, 8, 15),
+    )
+
+    def embedded(pictures: list[Pixels]) -> Floats:
+        return (
+            torch.cat(
+                [
+                    *_each(
+                        lambda p: inception(torch.nn.functional.interpolate(2 * p - 1, 299, mode="bilinear")), pictures
+                    )
+                ]
+            )
+            .double()
+            .numpy()
+        )
+
+    def distance(*pair: Pixels) -> float:
+        """LPIPS without its learned weights: squared differences of unit feature vectors, at half size."""
+        one, other = _each(lambda p: features(torch.nn.functional.avg_pool2d(p, 2)), pair)
+        unit = torch.nn.functional.normalize
+        return float(sum((unit(a) - unit(b)).square().sum(1).mean() for a, b in zip(one, other, strict=True)))
+
+    truth = embedded(real)
+    row(f"{len(real)} plain garments", "KID", "FID", "Perceptual distance")
+    for name, pictures in made.items():
+        own, perceptual = embedded(pictures), np.mean([distance(*pair) for pair in zip(real, pictures, strict=True)])
+        row(name, kernel_distance(truth, own), frechet_distance(truth, own), float(perceptual))
+
+
+def main(data: Data, split: str = "test", every: Annotated[int, typer.Option(help="One in this many.")] = 1) -> None:
+    """A sparse sketch is the outline and the five most telling lines."""
+    rng, plain = np.random.default_rng(0), plainness(data / "garments")
+    overlaps, real, made = [], [], dict[str, list[Pixels]](Limner=[], Flat=[])
+    for number, file in enumerate(sorted((data / "garments" / split).iterdir())[::every]):
+        rgb, mask = photos.cut_out(file)
+        outline, lines = sketches.outline_of(mask), photos.analyse(rgb, mask).lines[:_SPARSE_LINES]
+        inks = [sketches.drawn(sketches.with_gaps(rng, outline, share, 3) + lines) for share in (0, 0.15)]
+        colour = np.median(rgb[mask], axis=0)
+        results = [_sewn(_as_picture(ink), color=hex_colour(colour / 255), seed=number) for ink in inks]
+        found = [*(result[..., 3] > 127 for result in results), *map(_flood_filled, inks)]
+        overlaps.append([_overlap(each, mask, ink) for each, ink in zip(found, inks * 2, strict=True)])
+        if plain.get(file, 0) >= _PLAIN:
+            real.append(paper_rgb(np.dstack([rgb, cv2.GaussianBlur(mask * np.uint8(255), (0, 0), 0.5)])))
+            made["Limner"].append(paper_rgb(results[0]))
+            made["Flat"].append(
+                (np.where(mask[..., None], colour, 255) * (1 - inks[0][..., None] / 255)).astype(np.uint8)
+            )
+    row(f"IoU of {len(overlaps)}", "Whole", "15% erased", "Flood fill, whole", "Flood fill, erased")
+    row("mean", *np.mean(overlaps, axis=0).tolist())
+    doodles = [read_picture(file) for file in sorted((data / "sketches").glob("*.png"))]
+    _doodles(doodles)
+    _realism(real, made)
+    row("512 px, s", timed(lambda: result_of(garment(doodles[1], GarmentOptions())).encoders["png"](), 9)[1])
+
+
+def _doodles(doodles: list[Picture]) -> None:
+    solid, errors = [], []
+    for seed, doodle in enumerate(doodles):
+        colour, ink = ("white", "black", *COLOURWAYS)[seed % 10], doodle.on_paper()[..., 0] < 128
+        try:
+            photo = _sewn(doodle, color=colour, seed=seed)
+        except LimnerError:
+            solid.append((False, False))
+            continue
+        solid.append((_is_solid(photo[..., 3] > 127, ink), _is_solid(_flood_filled(ink.view(np.uint8)), ink)))
+        median = np.median(lab(photo[..., :3])[photo[..., 3] == 255], axis=0)
+        errors.append(deltaE_ciede2000(median, lab(css_colour(colour)[None, None, :3])[0, 0]))
+    row(f"Solid, of {len(doodles)} doodles", *np.sum(solid, axis=0).tolist())
+    row("Colour error, mean and most", float(np.mean(errors)), float(np.max(errors)))
+
+
+if __name__ == "__main__":
+    typer.run(main)

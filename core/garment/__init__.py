@@ -1,0 +1,1 @@
+"""Garment: a sketch becomes a product photo."""

@@ -1,0 +1,1 @@
+"""Manga: screentone to colour and back, after ScreenStyle."""

@@ -1,0 +1,47 @@
+"""Takes colour art apart into its ink and the colour under the ink."""
+
+import cv2
+import numpy as np
+
+from core.arrays import Floats, Pixels
+from core.media.pixels import lab
+
+_FAINTEST_LINE = 0.36
+_BLACK = 0.14
+
+
+def line_width(rgb: Pixels) -> int:
+    """The widest stroke, in pixels, that counts as a line and not as a dark area."""
+    return max(5, max(rgb.shape[:2]) // 250)
+
+
+def without_lines(rgb: Pixels) -> Floats:
+    """The art in CIELAB, with its lines lifted off."""
+    colour = lab(rgb)
+    field, lightness = lift_lines(colour[..., 0] / 100, line_width(rgb))
+    return np.dstack([100 * lightness, under_lines(colour[..., 1:], field)])
+
+
+def lift_lines(lightness: Floats, widest: int) -> tuple[Floats, Floats]:
+    """A field that is above a half on lines, and the lightness with them lifted off. Both run from 0 to 1.
+
+    The field crosses a half where a line's soft edge does, so it can be enlarged into smooth outlines.
+    """
+    near = np.ones((3, 3), np.uint8)
+    ground = cv2.morphologyEx(lightness, cv2.MORPH_CLOSE, np.ones((widest | 1,) * 2, np.uint8))
+    # Solid black is ink however wide it is, so that bold lettering keeps an edge free of tone.
+    by_black = cv2.erode(lightness, near) < _BLACK
+    ground = np.where(by_black, np.maximum(ground, cv2.dilate(lightness, near)), ground)
+    contrast = (ground - lightness) / np.maximum(ground, 0.45)
+    field = np.minimum(contrast / np.maximum(cv2.dilate(contrast, near), 2 * _FAINTEST_LINE), 1)
+    field = np.maximum(field, (1.5 - lightness / (0.6 * _BLACK)).clip(0, 1))
+    on_line = cv2.dilate((field > 0.5).view(np.uint8), near).view(bool)
+    return field, np.where(on_line, ground, lightness)
+
+
+def under_lines(colour: Pixels | Floats, cover: Floats) -> Floats:
+    """(H, W, C) with what `cover` hides filled in from around it."""
+    weight = np.float32(1.001) - cover.clip(0, 1)[..., None] ** 0.5
+    weighted = np.concatenate([colour * weight, weight], axis=-1, dtype=np.float32)
+    weighted += 0.3 * cv2.GaussianBlur(weighted, (0, 0), 2) * cover[..., None]
+    return weighted[..., :-1] / weighted[..., -1:]

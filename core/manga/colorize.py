@@ -1,0 +1,79 @@
+"""The `colorize` tool: a toned, grey or bare page to colour."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from core.arrays import Floats, Pixels
+from core.manga import hints as hinting
+from core.manga.areas import Areas, areas_of
+from core.manga.beliefs import beliefs_of
+from core.manga.insight import Insight
+from core.manga.output import open_raster, view
+from core.manga.page import BLANK, Page, grey_of, read_page
+from core.manga.paper import paper_areas
+from core.manga.reference import Reference, read_reference
+from core.manga.scheme import OWN_COLOURS, SKIN, scheme
+from core.manga.sheets import sheets_of
+from core.manga.spec import ColorizeOptions
+from core.manga.swatches import STYLE_SIZE
+from core.media import encode
+from core.media.picture import Picture
+from core.media.pixels import from_lab, resized, to_bytes
+from core.tool import Frames, Preview, Result, within
+
+
+def colorize(
+    picture: Picture, options: ColorizeOptions, reference: Picture | None = None, hints: Picture | None = None
+) -> Frames:
+    """Lift the lines, turn the tone into shading, and give each area a colour."""
+    grey = grey_of(picture, "give a black-and-white page, or screen this one first")
+    page = yield from within(0, 0.6, read_page(grey))
+    yield Preview(0.6, "Colouring", lambda: view(255 - page.lines))
+    areas = areas_of(page)
+    marks = hints and hints.marks(picture, areas.size)
+    tint = _tints(areas, reference and read_reference(reference), np.random.default_rng(options.seed))
+    if marks is not None:
+        wanted, firmness = hinting.spread(areas, marks)
+        tint += (wanted - tint) * firmness[..., None]
+    yield _result(page, _colour_layer(page, tint), picture.dpi, int(areas.labels.max()) + 1)
+
+
+def _tints(areas: Areas, reference: Reference | None, rng: np.random.Generator) -> Floats:
+    """A plane of changes of lightness, and CIELAB a and b."""
+    odds, likely_paper = beliefs_of(areas, reference.style if reference else 0.8 * rng.standard_normal(STYLE_SIZE))
+    density, paper = areas.mean(areas.density)[:, 0], paper_areas(areas, likely_paper)
+    blank, tints = density < BLANK, np.zeros((len(density), 3), np.float32)
+    if areas.is_bare or not reference:
+        wanted = ~paper if areas.is_bare else ~blank
+        colours = reference.main_colours if reference else OWN_COLOURS
+        tints = scheme(areas, sheets_of(areas, density, paper), odds, wanted, colours) * ~paper[:, None]
+    if reference:
+        tints[~blank, 1:] = reference.chroma(areas.votes[~blank], density[~blank])
+    if areas.is_bare or reference:
+        return tints[areas.labels]
+    # Where tone fades out, so does its colour, and no edge shows between areas.
+    ground = np.where(paper[:, None], 0, SKIN)[areas.labels]
+    return ground + (tints[areas.labels] - ground) * ((areas.density - BLANK) / 0.2).clip(0, 1)[..., None]
+
+
+def _colour_layer(page: Page, tint: Floats) -> Pixels:
+    size = max(page.density.shape[::-1], tint.shape[1::-1])
+    colour = resized(cv2.GaussianBlur(tint, (0, 0), 0.6), size)
+    colour[..., 0] += 100 - resized(page.density, size) * np.float32(100 / 255)
+    return resized(to_bytes(from_lab(colour)), page.size)
+
+
+def _result(page: Page, colour: Pixels, dpi: float | None, areas: int) -> Result:
+    @cache
+    def merged() -> Pixels:
+        return cv2.multiply(colour, cv2.cvtColor(255 - page.lines, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+
+    def layered() -> bytes:
+        ink = cv2.merge([np.zeros_like(page.lines)] * 3 + [page.lines])
+        return open_raster({"Lines": ink, "Colour": colour}, merged(), dpi)
+
+    encoders = {"png": lambda: encode.png(merged(), dpi), "ora": layered}
+    summary = f"{page.size[0]:,} x {page.size[1]:,} px · {areas:,} areas coloured"
+    return Result(encoders, summary, lambda: view(merged()), Insight(merged, page.lines, page.density, page.code))

@@ -1,0 +1,135 @@
+"""Reads a black-and-white page into its lines and its map, with the ScreenVAE's encoder."""
+
+import itertools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.arrays import Floats, Pixels
+from core.errors import LimnerError
+from core.manga.screens import CODES, WEAVES
+from core.media.picture import Picture
+from core.media.pixels import fitted, lab, resized, to_bytes
+from core.models.runtime import predictor
+from core.threads import budget, parallel_map
+from core.tool import Preview, Stage
+
+BLANK = 0.035
+"""Below this density there is no tone."""
+# The margin is the encoder's reach, so tiles meet without a seam. All three are multiples of its stride.
+_TILE, _MARGIN, _EDGE = 768, 112, 16
+_DARKEST_PAPER = 185
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page is (1 - lines) times (1 - tone). Each plane covers the whole page, at its own resolution."""
+
+    grey: Pixels
+    """As it was given."""
+    lines: Pixels
+    density: Pixels
+    """At half the page's resolution."""
+    votes: Pixels
+    """At a quarter: the decoder's belief in each weave."""
+    octave: Floats
+    """At a quarter: the tone's pitch."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.grey.shape[1], self.grey.shape[0]
+
+    def legible(self) -> Floats:
+        """At a quarter, from 0 to 1: how well the kind of tone shows."""
+        density, lines = (
+            resized(plane, self.octave.shape[::-1]) / np.float32(255) for plane in (self.density, self.lines)
+        )
+        return (np.minimum(density - BLANK, 0.97 - density) * 10).clip(0, 1) * (1 - lines) ** 2
+
+    def code(self) -> Floats:
+        """At a quarter: the weave's place in the map."""
+        return self.votes @ (CODES / 255)
+
+
+def grey_of(picture: Picture, cure: str) -> Pixels:
+    """The page in grey. One in colour is refused, with `cure`. Yellowed paper and blue ink are not colour."""
+    rgb = picture.on_paper()
+    colour = lab(resized(rgb, fitted(*picture.size, 256))).reshape(-1, 3)
+    ramp = np.column_stack([colour[:, 0], np.ones(len(colour))])
+    stray = np.linalg.norm(colour[:, 1:] - ramp @ np.linalg.lstsq(ramp, colour[:, 1:])[0], axis=1)
+    if (stray > 9).mean() > 0.02 or (np.linalg.norm(colour[:, 1:], axis=1) > 28).mean() > 0.08:
+        raise LimnerError(f"{picture.name}: this page is already in colour; {cure}")
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
+def read_page(grey: Pixels) -> Stage[Page]:
+    """Encode the page tile by tile, so that memory and time follow its area."""
+    height, width = grey.shape
+    darkness = cv2.LUT(grey, to_bytes(1 - np.arange(256) / np.float32(_paper_level(grey))))
+    darkness = np.pad(darkness, [(_EDGE, _EDGE + -extent % 8) for extent in grey.shape], "reflect")
+    rows, columns = darkness.shape
+    planes = [
+        np.empty((rows, columns), np.uint8),
+        np.empty((rows // 2, columns // 2), np.uint8),
+        np.empty((rows // 4, columns // 4, len(WEAVES)), np.uint8),
+        np.empty((rows // 4, columns // 4), np.float32),
+    ]
+
+    def encode_tile(spans: tuple[tuple[int, int], ...]) -> None:
+        starts = [max(start - _MARGIN, 0) for start, _ in spans]
+        window = tuple(slice(first, end + _MARGIN) for first, (_, end) in zip(starts, spans, strict=True))
+        for plane, part in zip(planes, _encode(darkness[window] / np.float32(255)), strict=True):
+            step = rows // len(plane)
+            own = (slice((a - first) // step, (b - first) // step) for first, (a, b) in zip(starts, spans, strict=True))
+            plane[*(slice(a // step, b // step) for a, b in spans)] = part[*own]
+
+    tiles, batch = list(itertools.product(_spans(rows), _spans(columns))), 3 * budget()
+    for start in range(0, len(tiles), batch):
+        yield Preview(start / len(tiles), "Reading the tone")
+        parallel_map(encode_tile, tiles[start : start + batch])
+    cut = [
+        plane[_EDGE // step :, _EDGE // step :][: max(1, round(height / step)), : max(1, round(width / step))]
+        for plane, step in zip(planes, (1, 2, 4, 4), strict=True)
+    ]
+    return Page(grey, *map(np.ascontiguousarray, cut))  # type: ignore[arg-type]
+
+
+def _spans(length: int) -> list[tuple[int, int]]:
+    edges = np.linspace(0, length // 8, -(-length // _TILE) + 1).round().astype(int) * 8
+    return list(itertools.pairwise(edges.tolist()))
+
+
+def _paper_level(grey: Pixels) -> float:
+    """How light the blank paper at the page's edges is. A page with no such margin is taken as it is."""
+    margins = [
+        cv2.blur(strip, (5, 5))[2] for strip in (grey[:5], grey[-5:], grey.T[:5], grey.T[-5:]) if len(strip) == 5
+    ]
+    inner = np.percentile(grey[::3, ::3], 99)
+    level = float(np.percentile(np.concatenate(margins), 60)) if margins else 0
+    return level if level >= max(_DARKEST_PAPER, inner - 14) else 255
+
+
+def _encode(darkness: Floats) -> tuple[Pixels, Pixels, Pixels, Floats]:
+    inputs = {"darkness": darkness[None, None]}
+    (gate,), (density,), (code,) = predictor("screenvae-encoder").run(["gate", "density", "code"], inputs)
+    (logits,) = predictor("screenvae-decoder").run(None, {"code": np.ascontiguousarray(code.reshape(3, -1).T)})
+    odds = np.exp(logits.clip(-40, 40))
+    votes = to_bytes(odds / (odds @ np.ones((len(WEAVES), 1), np.float32))).reshape(*code.shape[1:], -1)
+    # The gate is stretched so that it shuts on tone and opens on lines fully, and not nearly.
+    share = (0.5 + 0.62 * np.tanh(gate[0] / 2)).clip(0, 1)
+    lines = darkness * share
+    return to_bytes(lines), _true_to_page(density[0], darkness, lines), votes, code[2]
+
+
+def _true_to_page(density: Floats, darkness: Floats, lines: Floats) -> Pixels:
+    """The encoder knows best where tone ends, and the page itself how much ink it holds."""
+    density = np.minimum(density, 2 * density - BLANK).clip(0, 1)
+    darkness, lines = (resized(plane, density.shape[::-1]) for plane in (darkness, lines))
+    weight = (1 - 2 * lines).clip(0) * (density / BLANK - 1).clip(0, 1)
+    missing = (darkness - lines) / (1.001 - lines) - density
+    total, support = (cv2.GaussianBlur(plane, (0, 0), 5) for plane in (missing * weight, weight))
+    density += total / (support + 0.02) * (density / BLANK).clip(0, 1)
+    # Coarse or beating tone leaves a ripple of a few levels, which edges are far above.
+    return cv2.bilateralFilter(to_bytes(density), 9, 9, 4)

@@ -1,0 +1,84 @@
+"""The `retone` tool: flatten, resize, swap or repair a page's tone."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from core.arrays import Bools, Pixels
+from core.errors import LimnerError
+from core.manga import mend, screens
+from core.manga.decode import screens_of
+from core.manga.insight import Insight
+from core.manga.output import grey_result, is_bilevel, view
+from core.manga.page import Page, grey_of, read_page
+from core.manga.press import Screen, press
+from core.manga.spec import RetoneOptions
+from core.media import limits
+from core.media.picture import Picture
+from core.media.pixels import fitted, resized
+from core.tool import Frames, Preview, within
+
+_LARGEST_SOFT_PAGE = 30_000_000
+
+
+def retone(picture: Picture, options: RetoneOptions, mask: Picture | None = None) -> Frames:
+    """Encode the page, change its map, and decode it. At its own size, what a mask leaves out stays as it is."""
+    if mask is not None and options.tones is None:
+        raise LimnerError("mask: say with tones what to lay there: a kind of tone, or fill")
+    if mask is None and options.tones == "fill":
+        raise LimnerError("tones: fill needs a mask that is white over what should be erased")
+    size = fitted(*picture.size, max(picture.size) * options.scale)
+    limits.check_pixels(*size)
+    chosen = None if mask is None else mask.selection(picture, picture.size) > 0.5
+    page = yield from within(0, 0.8, read_page(grey_of(picture, "to give it tone, use screen")))
+    yield Preview(0.8, "Laying the tones", lambda: view(255 - page.lines))
+    changed = _with_new_density(page, chosen, options)
+    if options.flat:
+        canvas = cv2.multiply(255 - resized(changed.density, size), 255 - _lines(changed, size), scale=1 / 255)
+    else:
+        canvas = _toned(changed, size, chosen, options)
+    summary = (
+        "even grey" if options.flat else {None: "toned again", "fill": "filled"}.get(options.tones, "tone swapped")
+    )
+    yield grey_result(canvas, summary, Insight(lambda: canvas, page.lines, page.density, page.code), picture.dpi)
+
+
+def _with_new_density(page: Page, chosen: Bools | None, options: RetoneOptions) -> Page:
+    if options.tones == "fill" and chosen is not None:
+        return mend.erased(page, chosen)
+    if options.density is None:
+        return page
+    where = page.density > 0 if chosen is None else resized(chosen.view(np.uint8), page.density.shape[::-1]) > 0
+    return replace(page, density=np.where(where, np.uint8(round(options.density * 2.55)), page.density))
+
+
+def _toned(page: Page, size: tuple[int, int], chosen: Bools | None, options: RetoneOptions) -> Pixels:
+    # A print file stays one bit deep. A scan's tone is as soft as its lines, and so can be finer than its pixels.
+    crisp = options.scale >= 1 and is_bilevel(page.grey)
+    fineness = 1 if crisp or size[0] * size[1] > _LARGEST_SOFT_PAGE else 2
+    choice, used = screens_of(page, max(options.scale, 1) * fineness)
+    if options.tones not in (None, "fill"):
+        kind = str(options.tones)
+        weave = screens.Weave(kind, screens.customary(kind).angle if options.angle is None else options.angle)
+        usual = used[np.bincount(choice.ravel(), page.legible().ravel()).argmax()]
+        pitch = screens.spaced(kind, usual.pitch) / screens.spaced(usual.kind, 1)
+        used.append(Screen(kind, weave.angle, screens.snapped(weave, pitch)))
+        choice = cv2.resize(choice, page.size, interpolation=cv2.INTER_NEAREST_EXACT)
+        choice[slice(None) if chosen is None else chosen] = len(used) - 1
+    lines = _lines(page, size)
+    tone = resized(press((size[0] * fineness, size[1] * fineness), page.density, choice, used), size)
+    canvas = cv2.multiply(
+        tone, ~(cv2.threshold(lines, 127, 255, cv2.THRESH_BINARY)[1] if crisp else lines), scale=1 / 255
+    )
+    if chosen is None or size != page.size:
+        return canvas
+    if options.tones == "fill":
+        mend.continue_rows(canvas, page, chosen, choice)
+    return np.where(chosen, canvas, page.grey)
+
+
+def _lines(page: Page, size: tuple[int, int]) -> Pixels:
+    if size[0] <= page.size[0]:
+        return resized(page.lines, size)
+    return cv2.resize(cv2.GaussianBlur(page.lines, (0, 0), 0.5), size, interpolation=cv2.INTER_CUBIC)

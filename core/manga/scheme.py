@@ -1,0 +1,62 @@
+"""Settles the colouriser's beliefs into a colour scheme: one colour a sheet, and a few hues that share the page."""
+
+import cv2
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.flats import means
+from core.manga.areas import Areas
+from core.manga.page import BLANK
+from core.manga.sheets import Sheets
+from core.manga.swatches import SWATCHES
+
+SKIN = np.array([-3.5, 3.5, 7], np.float32)
+"""The tint of what is left untoned inside a panel, which in manga is mostly faces and hands."""
+_SHADOW = np.array([0, 16, 21], np.float32)
+_HUES = np.radians([20, 48, 75, 135, 170, 205, 235, 258, 280, 345])
+OWN_COLOURS = np.column_stack([np.full(len(_HUES), 80), 27 * np.cos(_HUES), 27 * np.sin(_HUES)])
+"""CIELAB. There is no yellow among them, since under tone it turns to mud."""
+
+_MOST_HUES = 5
+_SCRAP = 0.004
+
+
+def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: Floats) -> Floats:
+    """A tint for each area. The `wanted` ones choose among `colours`, the largest sheets first."""
+
+    def of_sheets(values: Floats) -> Floats:
+        return means(sheets.of_area, values, np.bincount(areas.labels.ravel()).astype(np.float32))
+
+    density, votes = of_sheets(areas.mean(areas.density))[:, 0], of_sheets(areas.votes)
+    blank = density < BLANK
+    liking = of_sheets(odds[:, np.square(colours[:, None, 1:] - SWATCHES).sum(-1).argmin(1)])
+    # What sets a sheet apart from the rest of the page says more than what they all share.
+    liking -= 0.65 * np.average(liking, axis=0, weights=sheets.sizes)
+    # On a page of many weaves a change of tone is a change of colour. On a page of one, it is mostly shading.
+    weaves = (sheets.sizes * ~blank) @ votes
+    shaded = not areas.is_bare and weaves.max() > 0.45 * weaves.sum()
+    # Tone that lies among untoned things is likely a shadow on a face, which must not turn green.
+    white = (areas.density < BLANK) * (1 - areas.lines)
+    among_white = of_sheets(areas.mean(cv2.blur(white, (max(areas.size) // 14 + 1,) * 2)))[:, 0] * shaded
+    liking -= 1.5 * (among_white[:, None] - 0.08).clip(0) * np.maximum(-colours[:, 1], 0) * (colours[:, 2] > -15)
+    liking -= 3 * _kinship(colours, _SHADOW[None])[:, 0] * shaded
+    shadow = ~blank & (among_white > 0.19 + 7 * sheets.sizes)
+    free = np.flatnonzero((of_sheets(wanted)[:, 0] > 0.5) & ~shadow)
+    kinship, given = _kinship(colours, colours), np.zeros((len(density), len(colours)), np.float32)
+    for sheet in free[np.argsort(-sheets.sizes[free])]:
+        used, border = sheets.sizes @ given / sheets.sizes[free].sum(), sheets.borders[sheet].sum() + 1
+        same_tone = np.exp(-np.square((density - density[sheet]) / 0.03)) * (votes @ votes[sheet]) * ~blank
+        score = liking[sheet] - 9 * used @ kinship + 1.2 * (same_tone[:, None] * given).max(0)
+        # A scrap follows its neighbours, and anything larger stands out from them, unless no line lies between.
+        is_scrap = sheets.sizes[sheet] < _SCRAP and not blank[sheet]
+        score += sheets.borders[sheet] @ given @ kinship / border * (8 if is_scrap else -2)
+        score += 30 * shaded * sheets.open_borders[sheet] @ given / border
+        given[sheet, (score - 9 * (used == 0) * (np.count_nonzero(used) >= _MOST_HUES)).argmax()] = 1
+    tints = given @ (colours - [100, 0, 0])
+    tints[~blank, 0], tints[shadow] = 0, _SHADOW
+    tints[:, 1:] *= 1 - 0.55 * density[:, None]
+    return tints[sheets.of_area].astype(np.float32)
+
+
+def _kinship(first: Floats, second: Floats) -> Floats:
+    return np.exp(-np.square(first[:, None, 1:] - second[:, 1:]).sum(-1) / (2 * 20**2))

@@ -1,0 +1,89 @@
+"""What the faces know of `screen`, `colorize` and `retone`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from core.tool import Input, Options, Seed, Tool
+
+Kind = Literal["dots", "lines", "cross", "sand", "waves", "stars"]
+Angle = Annotated[
+    float | None, Field(ge=-180, le=180, description="Of the chosen kind, in degrees anticlockwise. Dots take 45.")
+]
+FINEST_PITCH = 3
+
+
+class ScreenOptions(Options):
+    """Options of `screen`."""
+
+    tones: Literal["mixed", Kind] = Field(default="mixed", description="With mixed, each colour gets its own tone.")
+    angle: Angle = None
+    dpi: int | None = Field(default=None, ge=150, le=1200, description="Enlarge the page for print at this resolution.")
+    lpi: float | None = Field(default=None, ge=10, le=150, description="Rows of tone to the printed inch.")
+
+    @model_validator(mode="after")
+    def _printable(self) -> Self:
+        if self.lpi and (self.dpi or 600) / self.lpi < FINEST_PITCH:
+            raise ValueError(f"lpi: {self.lpi:g} is too fine for {self.dpi} dpi; it may be a third of dpi at most")
+        if self.angle is not None and self.tones == "mixed":
+            raise ValueError("angle: mixed tones have their own angles; choose one kind of tones")
+        return self
+
+
+class ColorizeOptions(Options):
+    """Options of `colorize`."""
+
+    seed: Seed = 0
+
+
+class RetoneOptions(Options):
+    """Options of `retone`."""
+
+    flat: bool = Field(default=False, description="Turn tone into even grey.")
+    scale: float = Field(
+        default=1.0, ge=0.1, le=8, description="Resize the page and lay its tone again, with no moire."
+    )
+    tones: Literal[Kind, "fill"] | None = Field(
+        default=None, description="The kind of tone to lay under the mask. fill erases it into the tone around it."
+    )
+    angle: Angle = None
+    density: float | None = Field(
+        default=None, ge=0, le=100, description="The new tone's share of ink, in percent. Without it, as it was."
+    )
+
+    @model_validator(mode="after")
+    def _of_a_kind(self) -> Self:
+        if self.tones in (None, "fill") and (self.angle is not None or self.density is not None):
+            raise ValueError("angle and density belong to a kind of tone; choose one with tones")
+        return self
+
+
+SCREEN = Tool(
+    "screen",
+    "Turn colour art into a black-and-white screentoned page.",
+    ScreenOptions,
+    ("png", "tiff"),
+    "core.manga.screen:screen",
+    books=True,
+)
+COLORIZE = Tool(
+    "colorize",
+    "Colour a toned, grey or bare manga page.",
+    ColorizeOptions,
+    ("png", "ora"),
+    "core.manga.colorize:colorize",
+    (
+        Input("reference", "A colour picture to take the colours from."),
+        Input("hints", "A transparent picture of the page's size, with marks in the colours you want."),
+    ),
+    books=True,
+)
+RETONE = Tool(
+    "retone",
+    "Flatten, resize, swap or repair a page's screentone.",
+    RetoneOptions,
+    ("png", "tiff"),
+    "core.manga.retone:retone",
+    (Input("mask", "A picture that is white where the tone should change."),),
+    books=True,
+)

@@ -1,0 +1,1 @@
+"""The sketch encoder and the StyleGAN2 generator of `garment`."""

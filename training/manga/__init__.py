@@ -1,0 +1,1 @@
+"""The ScreenVAE, and the two translators between its map and colour."""
