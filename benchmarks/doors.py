@@ -19,7 +19,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.common import Data, at_size, row
+from benchmarks.common import Data, row
 from core.catalog import TOOLS
 from core.pattern.motif import library
 from core.tool import Tool
@@ -32,12 +32,17 @@ _BUTTONS = {
     "edit": ("Vector edit", "Edit"),
     "pattern": ("Pattern", "Find the motifs"),
     "paint": ("Paint", "Paint"),
+    "screen": ("Manga", "Make the page"),
+    "colorize": ("Manga", "Make the page"),
+    "retone": ("Manga", "Make the page"),
+    "garment": ("Garment", ""),
 }
+_MODES = {"colorize": "Add colour", "retone": "Change tone"}
 
 
 @contextlib.contextmanager
 def serving(folder: Path, *arguments: str, command: Sequence[str] = (), **settings: str) -> Iterator[str]:
-    """A real `limner serve`, or another command that serves, on a free port, with its cache, log and pid in `folder`. Gives its address."""
+    """The address of a real `limner serve`, or of `command`, whose cache, log and pid are in `folder`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -97,36 +102,55 @@ def by_api(client: Client, tool: Tool, file: Path) -> tuple[float, float]:
 
 
 def by_page(page: Page, tool: Tool, file: Path) -> float:
-    """Seconds from the click to the result on the page."""
+    """Seconds from the click, or from the upload where that starts the job, to the result on the page."""
     tab, button = _BUTTONS[tool.name]
     page.reload()
     page.get_by_role("tab", name=tab).click()
-    page.locator(".limner-file:visible input[type=file]").set_input_files(file)
-    page.locator(".limner-stage:visible img").wait_for()
+    if tool.name in _MODES:
+        page.get_by_text(_MODES[tool.name], exact=True).click()
     if tool.name == "edit":
         page.get_by_label("Turn it into").fill(PROMPT)
+    page.locator(".limner-file:visible input[type=file]").set_input_files(file)
     started = time.perf_counter()
-    page.get_by_role("button", name=button, exact=True).click()
+    if button:
+        page.locator(".limner-stage:visible img").wait_for()
+        started = time.perf_counter()
+        page.get_by_role("button", name=button, exact=True).click()
     page.locator(".limner-compare:visible img").first.wait_for()
     return time.perf_counter() - started
+
+
+def _inputs(data: Path, folder: Path) -> dict[str, list[Path]]:
+    """A small and a large file for each tool."""
+
+    def saved(image: Image.Image, kind: str, *sizes: tuple[int, int]) -> list[Path]:
+        files = [folder / f"{kind} {width} x {height}.jpg" for width, height in sizes]
+        for file, size in zip(files, sizes, strict=True):
+            image.convert("RGB").resize(size).save(file, quality=92)
+        return files
+
+    photos = saved(Image.open(data / "photos/guitar.jpg"), "photo", (512, 512), (4000, 3000))
+    art = saved(Image.open(min((data / "comics/test").iterdir())), "art", (1414, 2000), (6071, 8598))
+    pages = saved(Image.open(data / "manga/blackjack-066.jpg"), "page", (1414, 2000), (6071, 8598))
+    sketches = saved(Image.open(data / "sketches/jacket-04.png"), "sketch", (512, 512), (2048, 2048))
+    ornaments = [folder / f"ornament {side} x {side}.png" for side in (512, 2048)]
+    for file, side, count in zip(ornaments, (512, 2048), (25, 500), strict=True):
+        Image.fromarray(drawn_by_resvg(sample(library(), np.random.default_rng(2000), side, count))).save(file)
+    own = {"pattern": ornaments, "screen": art, "colorize": pages, "retone": pages, "garment": sketches}
+    return {tool.name: own.get(tool.name, photos) for tool in TOOLS}
 
 
 def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool. May be repeated.")] = None) -> None:
     """A command is always cold. The server is warm, after one run of the tool."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, photo = Path(scratch), Image.fromarray(at_size(data / "photos/guitar.jpg").pixels()).convert("RGB")
-        photo.save(folder / "512 px.jpg", quality=92)
-        photo.resize((4000, 3000)).save(folder / "12 MP.jpg", quality=92)
-        for side, count in ((512, 25), (2048, 500)):
-            ornament = sample(library(), np.random.default_rng(2000), side, count)
-            Image.fromarray(drawn_by_resvg(ornament)).save(folder / f"{side} px.png")
+        inputs = _inputs(data, folder := Path(scratch))
         started = time.perf_counter()
         with serving(folder) as url, browsing(url) as page:
             print(f"The page is ready {time.perf_counter() - started:.1f} s after launch.")
             client = Client(url, verbose=False, download_files=folder)
             row("Tool", "Picture", "Command, s", "Peak MB", "API, first picture", "API, s", "Page, s")
             for tool in (tool for tool in TOOLS if tool.name in (only or _BUTTONS)):
-                files = sorted(folder.glob("[0-9]*.png" if tool.name == "pattern" else "[0-9]*.jpg"), reverse=True)
+                files = inputs[tool.name]
                 by_api(client, tool, files[0])
                 for file in files:
                     row(

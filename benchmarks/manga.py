@@ -66,7 +66,7 @@ def round_trip(file: Path, tones: Any) -> list[float]:
 
 
 def real_page(file: Path) -> list[float]:
-    """Of `--flat`: fine energy left and lines kept. Of decoding: the regions that keep their density, and their kind."""
+    """Of `--flat`: fine energy left and lines kept. Of decoding: the regions that keep their density and kind."""
     page = read_picture(file)
     grey = page.on_paper()[..., 0]
     truth = Truth.of(grey)

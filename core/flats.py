@@ -37,7 +37,7 @@ def marked_flats(labels: Ints, marked: Bools, clear: Bools) -> tuple[Bools, int]
     return counted, count - 1
 
 
-def means(labels: Ints, values: Floats, weight: Floats | None = None) -> Floats:
+def means(labels: Ints, values: Floats | Bools, weight: Floats | None = None) -> Floats:
     """(H, W, C) values averaged over each flat: (flats, C)."""
     weight = np.ones(labels.shape, np.float32) if weight is None else weight
     return _means(labels.ravel(), np.asarray(values, np.float32).reshape(labels.size, -1), weight.ravel())
@@ -55,7 +55,8 @@ def _means(labels: Ints, values: Floats, weight: Floats) -> Floats:
 
 
 @inline
-def _root(parent: Ints, pixel: int) -> int:
+def root_of(parent: Ints, pixel: int) -> int:
+    """The root of a union-find set."""
     while parent[pixel] != pixel:
         parent[pixel] = parent[parent[pixel]]
         pixel = parent[pixel]
@@ -73,7 +74,7 @@ def _flood(room: Floats, order: Ints, width: int, half_gap: float, smallest: flo
         x = pixel % width
         for other in (pixel - 1 if x else -1, pixel + 1 if x + 1 < width else -1, pixel - width, pixel + width):
             if 0 <= other < len(room) and parent[other] >= 0:
-                root = _root(parent, other)
+                root = root_of(parent, other)
                 lesser, greater = (own, root) if room[own] <= room[root] else (root, own)
                 if room[pixel] > min(half_gap, _NARROWING * room[lesser]) or room[lesser] < smallest:
                     parent[lesser] = own = greater
@@ -84,5 +85,5 @@ def _flood(room: Floats, order: Ints, width: int, half_gap: float, smallest: flo
             count += 1
     for pixel in range(len(room)):
         if parent[pixel] >= 0:
-            labels[pixel] = labels[_root(parent, pixel)]
+            labels[pixel] = labels[root_of(parent, pixel)]
     return labels

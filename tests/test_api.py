@@ -99,11 +99,25 @@ def test_a_quick_job_passes_a_slow_one_and_cancelling_frees_the_worker(client):
 
 @pytest.mark.parametrize(("language", "code"), DOCUMENTED, ids=range(len(DOCUMENTED)))
 def test_the_documented_examples_run(server, tmp_path, language, code):
-    (tmp_path / "photo.jpg").write_bytes((EXAMPLES / "cat.jpg").read_bytes())
+    stand_ins = {
+        "photo.jpg": "cat.jpg",
+        "art.png": "comic.png",
+        "page.png": "comic-toned.png",
+        "sketch.png": "dress.png",
+    }
+    for name, file in stand_ins.items():
+        (tmp_path / name).write_bytes((EXAMPLES / file).read_bytes())
     command = [sys.executable, "-c"] if language == "python" else ["bash", "-ec"]
     script = code.replace("http://127.0.0.1:7860", server)
     done = subprocess.run([*command, script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert re.search(r"photo-\w+\.(svg|png)", done.stdout), done.stdout
+    assert re.search(r"(photo|art|page|sketch)-\w+\.(svg|png|tiff)", done.stdout), done.stdout
+
+
+def test_every_endpoint_has_a_description_and_a_documented_example(client):
+    endpoints = client.view_api(return_format="dict", print_info=False)["named_endpoints"]
+    for tool in TOOLS:
+        assert endpoints[f"/{tool.name}"]["description"].startswith(tool.summary)
+        assert any(f'api_name="/{tool.name}"' in code for _, code in DOCUMENTED)
 
 
 def test_auth_guards_the_api(tmp_path):

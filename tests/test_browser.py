@@ -1,8 +1,9 @@
 import json
+import re
 
 import numpy as np
 import pytest
-from helpers import EXAMPLES, drawn
+from helpers import EXAMPLES, decoded, drawn
 from playwright.sync_api import expect
 
 from benchmarks.doors import browsing
@@ -103,3 +104,78 @@ def test_errors_show_as_text_and_keep_what_was_entered(page, tmp_path):
     upload(page, tmp_path / "notes.png")
     expect(page.get_by_role("alert")).to_contain_text("notes.png: this is not a picture")
     expect(page.get_by_label("Turn it into")).to_have_value("an owl")
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.locator(".limner-file:visible")).to_have_count(1)
+
+
+def finished(page, summary):
+    expect(page.locator(".limner-done:visible")).to_contain_text(summary)
+    expect(button(page, "→ Manga")).to_be_visible()
+
+
+def test_an_uploaded_page_is_toned_then_coloured_from_a_scribble(page):
+    open_tab(page, "Manga")
+    upload(page, EXAMPLES / "comic.png")
+    expect(page.locator(".limner-stage:visible img")).to_be_visible()
+    button(page, "Make the page").click()
+    name, toned = download(page, "PNG")
+    assert (name, set(np.unique(decoded(toned)))) == ("comic-screen.png", {0, 255})
+    button(page, "→ Manga").click()
+    expect(page.locator(".limner-file:visible")).to_contain_text("comic-screen")
+    page.get_by_text("Add colour", exact=True).click()
+    button(page, "Scribble a colour").click()
+    drag(page, (0.4, 0.06), (0.45, 0.07))
+    button(page, "Make the page").click()
+    finished(page, "areas coloured")
+    assert download(page, "Layers (ORA)")[1][30:54] == b"mimetypeimage/openraster"
+    assert np.median(decoded(download(page, "PNG")[1])[60:80, 700:740, :3], (0, 1)) == pytest.approx(
+        (226, 85, 61), abs=25
+    )
+    expect(page.get_by_text("Tone map")).to_be_visible()
+
+
+def test_a_garment_is_sewn_after_each_stroke_and_takes_a_pattern_as_its_fabric(page):
+    open_tab(page, "Garment")
+    drag(page, (0.35, 0.2), (0.65, 0.2), (0.8, 0.85), (0.2, 0.85), (0.35, 0.2))
+    finished(page, "seed 0")
+    page.locator(".limner-examples:visible").get_by_text("Seed 3").click()
+    finished(page, "seed 3")
+    name, plain = download(page, "PNG")
+    assert name == "sketch-garment.png"
+    assert decoded(plain)[400, 360, :3].min() < 200 < decoded(plain)[100, 100].min()
+    open_tab(page, "Pattern")
+    upload(page, EXAMPLES / "tiles.png")
+    expect(page.locator(".limner-stage:visible img")).to_be_visible()
+    button(page, "Find the motifs").click()
+    finished(page, "lattice")
+    assert b"<pattern" in download(page, "SVG")[1]
+    button(page, "→ Fabric").click()
+    expect(page.locator(".limner-fabric")).to_contain_text(re.compile(r"tiles-pattern\s*\.svg"))
+    expect(page.locator(".limner-done:visible")).to_contain_text("seed 3")
+    finished(page, "seed 3")
+    assert decoded(download(page, "PNG")[1])[300:500, 300:420, 0].std() > 2 * decoded(plain)[300:500, 300:420, 0].std()
+
+
+def test_a_painting_goes_on_to_the_vector_edit_as_its_strokes(page):
+    open_tab(page, "Paint")
+    upload(page, EXAMPLES / "rocket.jpg")
+    expect(page.locator(".limner-stage:visible img")).to_be_visible()
+    page.get_by_role("radio", name="Flat").check()
+    button(page, "Paint").click()
+    finished(page, "3,000 strokes")
+    painting = drawn(download(page, "SVG")[1])
+    button(page, "→ Vector edit").click()
+    expect(page.locator(".limner-file:visible")).to_contain_text("rocket-paint")
+    button(page, "Just trace").click()
+    finished(page, "3,001 paths")
+    assert np.abs(drawn(download(page, "SVG")[1]) - painting).mean() < 0.004
+
+
+def test_no_tab_is_wider_than_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name in ("Pattern", "Paint", "Manga", "Garment", "Vector edit"):
+        open_tab(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390

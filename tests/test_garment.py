@@ -107,7 +107,7 @@ def test_a_scribble_colours_its_panel_up_to_the_seam():
 
 
 def test_a_print_takes_its_scale_and_bends():
-    stripes = picture_of(np.repeat([[[230, 220, 200], [30, 50, 110]] * 2], 16, 1).repeat(64, 0))
+    stripes = picture_of(np.repeat([[[230, 220, 200], [30, 50, 110]] * 8], 16, 1).repeat(64, 0))
     fine, broad = (sewn(tee(), stripes, scale=scale)[260:400, 165:350, 0] > 110 for scale in (0.5, 1))
     assert np.diff(fine).sum() == pytest.approx(2 * np.diff(broad).sum(), rel=0.25)
     assert (fine != fine[0]).mean() > 0.01

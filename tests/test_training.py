@@ -5,14 +5,18 @@ import sys
 
 import numpy as np
 import pytest
+import safetensors.torch
 import scipy.linalg
 import torch
-from helpers import ROOT, example
+from helpers import EXAMPLES, ROOT, example
 
 from core.errors import LimnerError
+from core.garment.spec import GARMENT
 from core.models import registry
 from core.models.runtime import predictor
 from training import loop
+from training.manga.translator_recipe import TranslatorRecipe
+from training.manga.vae_recipe import ScreenVaeRecipe
 from training.paint.losses import wasserstein
 from training.paint.recipe import PaintRecipe
 
@@ -53,6 +57,9 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(data, tmp_path, monkeyp
     resumed = trained(loop.Run(data, tmp_path / "b", steps=4, report_every=2))
     assert all(torch.equal(unbroken[name], resumed[name]) for name in unbroken)
     assert (tmp_path / "b/sheet.png").exists()
+    # The layout of every release's checkpoints.
+    stored = safetensors.torch.load_file(tmp_path / "b/checkpoint.safetensors")
+    assert {"progress", "optimiser/0/exp_avg", *(f"network/{name}" for name in resumed)} <= stored.keys()
 
 
 def test_torchrun_trains_on_from_the_shipped_weights_and_exports(data, tmp_path, monkeypatch):
@@ -89,3 +96,38 @@ def test_wrong_or_damaged_weights_are_refused(tmp_path):
     for source, cause in [(folder, "does not match its hash"), (tmp_path, "no such file"), ("/no/where", "neither")]:
         with pytest.raises(LimnerError, match=cause):
             registry.locate("paint", str(source))
+
+
+@pytest.mark.parametrize("recipe_type", [ScreenVaeRecipe, TranslatorRecipe])
+def test_the_manga_models_train_on_from_their_shipped_graphs(data, tmp_path, recipe_type):
+    recipe = recipe_type()
+    progress = loop.train(recipe, loop.Run(data, tmp_path, steps=1, start_from=registry.SHIPPED))
+    assert progress.inherited == registry.record(recipe.name, str(registry.SHIPPED)).steps
+    scores = json.loads((tmp_path / "log.jsonl").read_text())
+    assert scores["critic"] > 0
+    assert scores.get("density_error", 0) < 0.1
+    assert scores.get("chroma_error", 0) < 0.9
+
+
+def test_the_garment_model_trains_on_from_a_folder_of_garments_on_white(tmp_path, monkeypatch):
+    (photos := tmp_path / "garments/train").mkdir(parents=True)
+    for seed, name in enumerate(["shirt", "dress", "trousers", "hoodie"] * 2):
+        *_, result = GARMENT.run(EXAMPLES / f"{name}.png", {"seed": seed})
+        (photos / f"{seed}.png").write_bytes(result.encoders["png"]())
+    folders = [
+        "--data",
+        tmp_path,
+        "--work",
+        tmp_path / "run",
+        "--start-from",
+        registry.SHIPPED,
+        "--out",
+        tmp_path / "own",
+    ]
+    subprocess.run([sys.executable, "-m", "training", "garment", "--steps=1", *folders], check=True, cwd=ROOT)
+    records = registry.manifest(str(tmp_path / "own"))
+    assert records.keys() == registry.manifest(str(registry.SHIPPED)).keys()
+    assert records["garment"].scores["photo_iou"] > 0.9
+    monkeypatch.setenv("LIMNER_WEIGHTS", str(tmp_path / "own"))
+    *_, result = GARMENT.run(EXAMPLES / "dress.png", {"transparent": True})
+    assert result.view()[500, 360, 3] == 255

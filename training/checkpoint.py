@@ -27,10 +27,10 @@ class Progress:
 
 def save(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, progress: Progress) -> None:
     """Write the weights, the optimisers' moments and the step count."""
-    tensors = dict(recipe.trained.state_dict())
+    tensors = {_key(name): value for name, value in recipe.trained.state_dict().items()}
     for number, optimiser in enumerate(optimisers):
         for index, state in optimiser.state_dict()["state"].items():
-            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
+            tensors |= {f"optimiser{number or ''}/{index}/{name}": value for name, value in state.items()}
     tensors["progress"] = torch.tensor([progress.step, progress.inherited])
     write_atomically(folder / _FILE, safetensors.torch.save({k: v.contiguous() for k, v in tensors.items()}))
 
@@ -40,8 +40,8 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
     if (folder / _FILE).exists():
         progress, tensors = load_network(recipe, folder)
         for key, value in tensors.items():
-            number, index, name = key.split("/")
-            optimiser = optimisers[int(number)]
+            owner, index, name = key.split("/")
+            optimiser = optimisers[int(owner.removeprefix("optimiser") or 0)]
             parameter = optimiser.param_groups[0]["params"][int(index)]
             # Fused Adam walks a moment and its parameter in memory order, so their layouts must agree.
             like = torch.empty_like(parameter) if value.shape == parameter.shape else value.to(parameter.device)
@@ -53,8 +53,8 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
     values = {}
     for graph in (file.removesuffix(".onnx") for file in record.files if file.endswith(".onnx")):
         part = graph.partition("-")[2]
-        for name, value in onnx_ir.load(registry.locate(graph, str(start_from))).graph.initializers.items():
-            values[f"{part}.{name}" if part else name] = value.const_value
+        for name, stored in onnx_ir.load(registry.locate(graph, str(start_from))).graph.initializers.items():
+            values[f"{part}.{name}" if part else name] = stored.const_value
     # Batch norm's counter plays no part in inference, so it is not exported.
     names = [name for name in recipe.network.state_dict() if not name.endswith("num_batches_tracked")]
     recipe.network.load_state_dict({name: torch.tensor(np.asarray(values[name])) for name in names}, strict=False)
@@ -64,5 +64,10 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
 def load_network(recipe: Recipe, folder: Path) -> tuple[Progress, dict[str, torch.Tensor]]:
     """Load the checkpoint's weights. Returns the progress and the optimisers' tensors."""
     tensors = safetensors.torch.load_file(folder / _FILE)
-    recipe.trained.load_state_dict({name: tensors.pop(name) for name in recipe.trained.state_dict()})
+    recipe.trained.load_state_dict({name: tensors.pop(_key(name)) for name in recipe.trained.state_dict()})
     return Progress(*tensors.pop("progress").tolist()), tensors
+
+
+def _key(name: str) -> str:
+    """`network/...` or `critic/...`. Users keep checkpoints, so these names must not change."""
+    return name.replace(".", "/", 1)

@@ -20,7 +20,7 @@ _TOLERANCE = 2e-3
 
 def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
     """Replace the model in `folder`, but only if the exported graph gives what the network gives."""
-    network = recipe.network.cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network = recipe.network.cpu().to(memory_format=torch.contiguous_format).eval()
     with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         for graph in recipe.graphs():
             name = f"{recipe.name}-{graph.part}" if graph.part else recipe.name

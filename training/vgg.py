@@ -12,7 +12,7 @@ RELU1_1, RELU1_2, RELU2_1, RELU2_2 = 1, 3, 6, 8
 def first_layers(last: int) -> nn.Sequential:
     """The layers up to that index, frozen."""
     model = timm.create_model("vgg16.tv_in1k", pretrained=True)
-    return nn.Sequential(*model.get_submodule("features").children())[: last + 1].requires_grad_(False)  # type: ignore[union-attr]
+    return nn.Sequential(*model.get_submodule("features").children())[: last + 1].requires_grad_(False)
 
 
 class Features(nn.Module):
@@ -21,7 +21,7 @@ class Features(nn.Module):
     def __init__(self, *taps: int) -> None:
         super().__init__()
         self._taps = taps
-        self.layers = first_layers(max(taps)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layers = first_layers(max(taps)).to(memory_format=torch.channels_last)
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
         """(N, 3, H, W) from 0 to 1, to the features at each tap."""

@@ -95,7 +95,7 @@ def into_folder(worker: Worker, given: Sequence[Path], folder: Path, formats: Se
 def _named(
     sources: Sequence[Path], folder: Path, formats: Sequence[str], journal: Journal, worker: Worker
 ) -> Iterator[tuple[Path, list[Path]]]:
-    """Each source keeps its stem if it can. No name is that of an input, of another's result, or of a stranger's file."""
+    """Each source keeps its stem if it can. No name is an input's, another result's or a stranger's."""
     stems = Counter(source.stem.casefold() for source in sources)
     inputs = [*sources, *(value for value in worker.values.values() if isinstance(value, Path))]
     protected = {file.resolve() for file in inputs}

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from apps.web.workbench import DESTINATIONS, PRIVATE, Updates, Workbench
 from core.errors import LimnerError
+from core.media.picture import read_picture
+
+_TO_TOP = "() => window.scrollTo({ top: 0, behavior: 'smooth' })"
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,16 @@ def join(bar: gr.Tabs, tabs: Mapping[str, Tab]) -> None:
         for name in DESTINATIONS:
             # A tab is not drawn until it is first shown, so it is opened before it is given anything.
             opened = source.bench.onward[name].click(partial(gr.Tabs, selected=name), None, bar, **PRIVATE)
-            outputs = list({*tabs[name].form, *tabs[name].bench.outputs, *source.bench.outputs})
-            opened.success(partial(_send, tabs[name]), files[0], outputs, **PRIVATE).then(None, js=_TO_TOP, **PRIVATE)
+            outputs = [*tabs[name].form, *tabs[name].bench.outputs]
+            opened.success(partial(_send, tabs[name]), files, outputs, **PRIVATE).then(None, js=_TO_TOP, **PRIVATE)
 
 
-_TO_TOP = "() => window.scrollTo({ top: 0, behavior: 'smooth' })"
-
-
-def _send(to: Tab, file: str) -> Updates:
-    try:
-        return to.receive(file) | to.bench.cleared()
-    except LimnerError as error:
-        return to.bench.failure(error)
+def _send(to: Tab, *files: str) -> Updates:
+    for file in files:
+        try:
+            read_picture(Path(file))
+            return to.receive(file) | to.bench.cleared()
+        except LimnerError as error:
+            # A painting of many textured strokes is over the limit for an SVG, and goes on as its PNG.
+            refusal = error
+    return to.bench.failure(refusal)

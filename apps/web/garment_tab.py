@@ -7,11 +7,13 @@ from apps.web.flow import Tab
 from apps.web.jobs import Outbox
 from apps.web.picker import EXAMPLES, Example, Picker, optional_file, thumbnails
 from apps.web.workbench import PRIVATE, Form, Request, Updates, Workbench
+from core.garment.run import Design
 from core.garment.spec import GARMENT
 from core.media.pixels import fitted
 from core.tool import Result
 
 _VARIATIONS, _THUMBNAIL_SIDE = 4, 240
+_PRINTS = {"Waves": "tiles.png", "Scatter": "scatter.png", "Medallion": "medallion.png"}
 
 
 def build() -> Tab:
@@ -30,10 +32,11 @@ def build() -> Tab:
             start = gr.Button("Sew it", variant="primary")
             chosen = picker.offer([
                 Example("shirt.png", "Shirt", {colour: "#6d93b8", any_colour: False}),
-                Example("dress.png", "Dress", {fabric: EXAMPLES / "tiles.png"}),
+                Example("dress.png", "Dress", {colour: "#7a3247", any_colour: False}),
                 Example("trousers.png", "Trousers", {colour: "#59613a", any_colour: False}),
                 Example("hoodie.png", "Hoodie", {colour: "#b5483c", any_colour: False}),
             ])  # fmt: skip
+            prints = thumbnails("Or try a print", 4, [(EXAMPLES / file, name) for name, file in _PRINTS.items()])
             with gr.Accordion("More options", open=False):
                 scale = controls.add("scale", "Size of the print", step=0.05, maximum=4, info=None)
                 size = controls.add(
@@ -42,7 +45,7 @@ def build() -> Tab:
                 transparent = controls.add("transparent", "Transparent background", info=None)
                 seed = controls.add("seed", "Seed")
         with gr.Column(scale=3, min_width=300):
-            bench = Workbench(GARMENT)
+            bench = Workbench(GARMENT, before=3)
             bench.panel = variations = _Variations()
 
     def read(form: Form, box: Outbox) -> Request:
@@ -53,11 +56,16 @@ def build() -> Tab:
     def vary(event: gr.SelectData) -> Updates:
         return {seed: int(event.value["caption"].split()[-1]), variations.gallery: gr.update(selected_index=None)}
 
+    def use_print(event: gr.SelectData) -> Updates:
+        file = fabric.move_resource_to_block_cache(EXAMPLES / [*_PRINTS.values()][event.index])
+        return {fabric: file, prints: gr.update(selected_index=None)}
+
+    prints.select(use_print, None, [fabric, prints], **PRIVATE)
     form = [*picker.form, colour, any_colour, fabric, *controls.by_name.values()]
     varied = variations.gallery.select(vary, None, [seed, variations.gallery], **PRIVATE).success
     picked = colour.release(lambda: False, None, any_colour, **PRIVATE).success
     bench.connect([start.click, chosen], form, read)
-    changes = [picked, any_colour.input, fabric.upload, fabric.clear, scale.release, size.input, transparent.input]
+    changes = [picked, any_colour.input, fabric.change, scale.release, size.input, transparent.input]
     bench.connect([picker.pad.input, picker.connect(bench), varied, *changes], form, read, live=True)
     return Tab(bench, lambda file: {fabric: file}, [fabric])
 
@@ -70,7 +78,7 @@ class _Variations:
         self.outputs = [self.gallery]
 
     def describe(self, result: Result, request: Request, box: Outbox) -> Updates:
-        design = result.details
+        design: Design = result.details
         size, seeds = fitted(*design.sketch.size, _THUMBNAIL_SIDE), design.options.seed + 1
         pictures = [
             (box.picture(design.photo(seed % 2**32, size), f"seed-{seed}"), f"Seed {seed % 2**32}")

@@ -29,10 +29,10 @@ def build() -> Tab:
             with gr.Column() as screening:
                 tones = screen.add("tones", "Tones")
                 screen.add("dpi", "Print", {"For a screen": "", "300 dpi": 300, "600 dpi": 600}, info=None)
-            with gr.Column(visible="hidden") as colouring:
+            with gr.Column(visible=False) as colouring:
                 reference = gr.File(label="Take the colours from a picture (optional)", height=130)
                 seed = colorize.add("seed", "Colour scheme", info="Each number gives other colours.")
-            with gr.Column(visible="hidden") as retoning:
+            with gr.Column(visible=False) as retoning:
                 retone.add("tones", "New tone", {"As it is": "", **_KINDS, "Erase and fill": "fill"}, info=None)
                 flat = retone.add("flat", "Even grey, in place of tone", info=None)
                 retone.add("scale", "Resize", step=0.05, maximum=4, info=None)
@@ -54,7 +54,7 @@ def build() -> Tab:
     panels = dict(zip(_TOOLS, (screening, colouring, retoning), strict=True))
 
     def switch(name: str) -> Updates:
-        shown = {panel: gr.update(visible=own == name or "hidden") for own, panel in panels.items()}
+        shown = {panel: gr.update(visible=own == name) for own, panel in panels.items()}
         return {**shown, picker.pad: gr.update(tools=json.dumps(_PAD_TOOLS[name]))}
 
     def read(form: Form, box: Outbox) -> Request:
@@ -78,7 +78,7 @@ class _Details:
 
     def __init__(self) -> None:
         plain = {"interactive": False, "buttons": []}
-        with gr.Row(visible="hidden") as self._row:
+        with gr.Row(visible=False) as self._row:
             self._close_up = gr.Image(label="Close-up, pixel for pixel", elem_classes="limner-close-up", **plain)
             self._map = gr.Image(label="Tone map", height=320, **plain)
         self.outputs = [self._row, self._close_up, self._map]

@@ -46,7 +46,7 @@ class Picker:
     """Every file goes through Limner's own reader, so the page shows HEIC, TIFF and SVG as the tools see them."""
 
     def __init__(self, label: str = "Picture or SVG", **tools: str) -> None:
-        """`tools` labels those that the pad offers: `region`, `mask`, `hints`, and `pen`, which brings a blank canvas."""
+        """`tools` labels the pad's: `region`, `mask`, `hints`, and `pen`, which brings a blank canvas."""
         self.file = gr.File(label=label, height=130, elem_classes="limner-file")
         self.pad = gr.HTML(
             "{}",
@@ -56,6 +56,7 @@ class Picker:
             picture=None,
             tools=json.dumps(tools),
         )
+        self._first_step = "Draw a garment" if "pen" in tools else "Choose a picture"
         self.form = [self.file, self.pad]
 
     def connect(self, bench: Workbench) -> Callable[..., Any]:
@@ -105,7 +106,7 @@ class Picker:
         if marks.sketch:
             file = box.put(f"{Path(file or 'sketch').stem}.png", marks.sketch)
         if file is None:
-            raise LimnerError("Choose a picture first, or try an example.")
+            raise LimnerError(f"{self._first_step} first, or try an example.")
         layers = {
             name: Path(box.put(f".{name}/{name}.png", png))
             for name in ("mask", "hints")

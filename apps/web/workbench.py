@@ -41,7 +41,7 @@ class Request:
 class Panel(Protocol):
     """What a tab shows under its result. The result itself is not kept, since a page can take a gigabyte."""
 
-    outputs: Sequence[Any]
+    outputs: list[Any]
 
     def describe(self, result: Result, request: Request, box: Outbox) -> Updates:
         """Bring the panel up to date."""
@@ -76,15 +76,15 @@ class _Job:
 class Workbench:
     """Lays itself out where it is made. `connect` then ties it to a tab's form."""
 
-    def __init__(self, *tools: Tool) -> None:
-        """Jobs wait in the first tool's queue."""
+    def __init__(self, *tools: Tool, before: int = 15) -> None:
+        """Jobs wait in the first tool's queue. `before` is the percentage of the input that shows at first."""
         self._tool, self._job = tools[0], gr.State(_Job())
         self.panel: Panel | None = None
         self._status = gr.HTML(status.EMPTY, elem_classes="limner-status")
         shown: dict[str, Any] = {"visible": "hidden", "show_label": False, "interactive": False}
         self._live = gr.Image(buttons=[], elem_classes="limner-live", **shown)
         self._compare = gr.ImageSlider(
-            max_height=640, slider_position=15, elem_classes="limner-compare", buttons=["fullscreen"], **shown
+            max_height=640, slider_position=before, elem_classes="limner-compare", buttons=["fullscreen"], **shown
         )
         self._stop = gr.Button("Stop and keep", variant="stop", visible="hidden")
         with gr.Row(elem_classes="limner-downloads"):
@@ -94,7 +94,7 @@ class Workbench:
                 )
                 for name in dict.fromkeys(name for tool in tools for name in tool.formats)
             }
-        with gr.Row(visible="hidden", elem_classes="limner-onward") as self._onward:
+        with gr.Row(visible=False, elem_classes="limner-onward") as self._onward:
             self.onward = {
                 tab: gr.Button(f"→ {label}", size="sm", min_width=0, scale=0) for tab, label in DESTINATIONS.items()
             }
@@ -178,4 +178,7 @@ class Workbench:
 
 
 def _hidden(*components: Any) -> Updates:
-    return {component: gr.update(visible="hidden") for component in components}
+    """A hidden component keeps its value on the page. A row cannot be hidden, only left out."""
+    return {
+        component: gr.update(visible=False if isinstance(component, gr.Row) else "hidden") for component in components
+    }

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.edit.views import Goal
+from core.media.pixels import border_of
 from core.vector.raster import Raster
 from core.vector.scene import Scene
 
@@ -64,7 +65,7 @@ def stiffness(image: Floats) -> Floats:
 
 def subject_of(image: Floats, where: Floats) -> Floats:
     """(H, W): 0 on the plain or clear paper around a drawing, unless paper is all that the user chose to edit."""
-    border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    border = border_of(image)
     paper = np.median(border, axis=0)
     shows = image[..., 3] > 0.1
     drawn = shows & (np.abs(image - paper).max(-1) > 0.04)

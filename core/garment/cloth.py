@@ -23,7 +23,8 @@ def silhouette(sketch: Sketch) -> Bools:
     areas = flats(walls, FINE / 16)
     share = means(areas, belief)[areas, 0]
     # Within a closed outline the whole area goes one way. Across a gap, the network knows best.
-    sure = (np.abs(share - 0.5) > 0.2) & (cv2.dilate(walls.view(np.uint8), np.ones((11, 11))) > 0)
+    edge = cv2.morphologyEx(belief.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((9, 9))) > 0
+    sure = (np.abs(share - 0.5) > 0.25) & edge & (cv2.dilate(walls.view(np.uint8), np.ones((11, 11))) > 0)
     mask = np.where(sure, share > 0.5, belief) | _enclosed(walls, belief)
     pieces, count = ndimage.label(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.5) > 0.5)
     sizes = np.bincount(pieces.ravel(), minlength=2) * (np.arange(max(count, 1) + 1) > 0)

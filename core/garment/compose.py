@@ -10,7 +10,7 @@ from core.media.pixels import resized, to_bytes
 
 # No real cloth is pure black or white, and on either, folds would not show.
 _BLACKEST, _WHITEST = 0.062, 0.95
-_LUMA = np.float32([[0.3, 0.55, 0.15]])
+_LUMA = np.array([[0.3, 0.55, 0.15]], np.float32)
 
 
 def light_of(shading: Floats, cut: Cut, coverage: Floats, rng: np.random.Generator) -> Floats:

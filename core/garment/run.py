@@ -50,7 +50,7 @@ class Design:
         shading, coverage = drape(self.sketch, self.mask, rng), self.cut.coverage(side)
         # Neighbouring seeds, which a page shows side by side, never share a colour.
         colour = css_colour(dye.COLOURWAYS[seed % len(dye.COLOURWAYS)]) if self.colour is None else self.colour
-        cloth = colour[None, None, :3].astype(np.float32)
+        cloth: Floats = colour[None, None, :3].astype(np.float32)
         if self.fabric is not None:
             repeat = FILL * side / 2 * self.options.scale
             cloth = dye.printed(self.fabric, cloth, repeat, shading, self.cut.depth, side)
@@ -70,7 +70,7 @@ def garment(
     mask = silhouette(sketch)
     if mask.mean() < _SMALLEST_GARMENT:
         raise LimnerError(f"{picture.name}: these lines enclose no garment yet; draw more of its outline")
-    panels = hints and dye.panels(sketch.lines, mask, sketch.framed(hints.marks(picture, sketch.size)))
+    panels = None if hints is None else dye.panels(sketch.lines, mask, sketch.framed(hints.marks(picture, sketch.size)))
     design = Design(sketch, mask, cut_of(sketch.lines, mask), colour, fabric, panels, options)
     size = fitted(*picture.size, options.size or max(picture.size))
     photo = cache(lambda size: design.photo(options.seed, size))

@@ -86,7 +86,7 @@ def _is_thin(covered: Bools) -> bool:
 
 def _paper(rgb: Pixels) -> Pixels:
     """Small, and with every line wiped off: the paper under its light, and any broad fills."""
-    small = cv2.medianBlur(resized(rgb, fitted(*rgb.shape[1::-1], _PAPER_SIDE)), 3)
+    small = cv2.medianBlur(resized(rgb, fitted(rgb.shape[1], rgb.shape[0], _PAPER_SIDE)), 3)
     return cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
 
 

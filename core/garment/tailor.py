@@ -60,7 +60,7 @@ def cut_of(lines: Bools, mask: Bools) -> Cut:
     """Tell the garment's edge, its buttons and its seams apart."""
     depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
     inner = (lines & (depth > 4)).view(np.uint8)
-    buttons = _buttons(inner)
+    buttons = [(x, y, radius) for x, y, radius in _buttons(inner) if depth[round(y), round(x)] > radius + 4]
     for x, y, radius in buttons:
         cv2.circle(inner, (round(x), round(y)), int(radius + 2), 0, -1)
     seams = [path for path in _paths(inner, cv2.RETR_LIST, 2) if len(path) > 6]

@@ -32,8 +32,8 @@ def colorize(
     page = yield from within(0, 0.6, read_page(grey))
     yield Preview(0.6, "Colouring", lambda: view(255 - page.lines))
     areas = areas_of(page)
-    marks = hints and hints.marks(picture, areas.size)
-    tint = _tints(areas, reference and read_reference(reference), np.random.default_rng(options.seed))
+    marks = None if hints is None else hints.marks(picture, areas.size)
+    tint = _tints(areas, None if reference is None else read_reference(reference), np.random.default_rng(options.seed))
     if marks is not None:
         wanted, firmness = hinting.spread(areas, marks)
         tint += (wanted - tint) * firmness[..., None]

@@ -33,7 +33,9 @@ def spread(areas: Areas, marks: Pixels) -> tuple[Floats, Floats]:
     crowd = float(np.clip((count - _FEW_MARKS) / (_MANY_MARKS - _FEW_MARKS), 0, 1))
     wanted = np.empty((*counted.shape, 3), np.float32)
     planes = areas.labels, areas.enclosures, tone
-    in_shares(_blend, wanted, *planes, np.ascontiguousarray(samples.T), np.ascontiguousarray(owners.T), crowd)
+    # Marks in very many colours and areas cannot be grouped down, and the largest groups speak for them.
+    kept = np.argsort(-np.bincount(group), kind="stable")[: 4 * _MOST_SAMPLES]
+    in_shares(_blend, wanted, *planes, *(np.ascontiguousarray(each[kept].T) for each in (samples, owners)), crowd)
     return wanted, np.where(_reached(areas, owners)[areas.labels], 1, np.float32(crowd))
 
 

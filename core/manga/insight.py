@@ -24,7 +24,7 @@ class Insight:
     def close_up(self) -> Pixels:
         """The square that holds the most tone and lines together."""
         page = self.page()
-        size = fitted(*page.shape[1::-1], 96)
+        size = fitted(page.shape[1], page.shape[0], 96)
         density, lines = (resized(plane, size) / np.float32(255) for plane in (self.density, self.lines))
         reach = (max(1, _CLOSE_UP * size[0] // page.shape[1]),) * 2
         interest = cv2.blur(density * (1 - density), reach) * (0.02 + cv2.blur(lines * (1 - lines), reach))
@@ -35,7 +35,7 @@ class Insight:
 
     def tone_map(self) -> Pixels:
         """Density as darkness, the kind of tone as hue, and the lines on top."""
-        size = fitted(*self.lines.shape[::-1], _MAP_SIDE)
+        size = fitted(self.lines.shape[1], self.lines.shape[0], _MAP_SIDE)
         density, lines = (resized(plane, size)[..., None] / np.float32(255) for plane in (self.density, self.lines))
         chroma = 30 * (resized(self.code(), size) + 0.5) * np.minimum(8 * density, 1)
         return to_bytes(from_lab(np.dstack([100 - 75 * density, chroma])) * (1 - lines))

@@ -30,7 +30,7 @@ def is_bilevel(page: Pixels) -> bool:
 
 def view(page: Pixels) -> Pixels:
     """RGB at the size of a screen. Tone that is too fine for that size turns grey, and not to moire."""
-    size = fitted(*page.shape[1::-1], min(max(page.shape[:2]), encode.SCREEN_SIDE))
+    size = fitted(page.shape[1], page.shape[0], min(max(page.shape[:2]), encode.SCREEN_SIDE))
     if size[0] < page.shape[1]:
         page = resized(cv2.GaussianBlur(resized(page, (2 * size[0], 2 * size[1])), (0, 0), 0.9), size)
     return page if page.ndim == 3 else cv2.cvtColor(page, cv2.COLOR_GRAY2RGB)

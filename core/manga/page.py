@@ -93,7 +93,7 @@ def read_page(grey: Pixels) -> Stage[Page]:
         plane[_EDGE // step :, _EDGE // step :][: max(1, round(height / step)), : max(1, round(width / step))]
         for plane, step in zip(planes, (1, 2, 4, 4), strict=True)
     ]
-    return Page(grey, *map(np.ascontiguousarray, cut))  # type: ignore[arg-type]
+    return Page(grey, *map(np.ascontiguousarray, cut))
 
 
 def _spans(length: int) -> list[tuple[int, int]]:

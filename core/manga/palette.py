@@ -39,7 +39,7 @@ class Palette:
 
 def palette_of(colour: Floats) -> Palette:
     """From a CIELAB picture without its lines. No chance is involved, so a smaller copy gives a like palette."""
-    small = resized(colour, with_area(*colour.shape[1::-1], _SAMPLES))
+    small = resized(colour, with_area(colour.shape[1], colour.shape[0], _SAMPLES))
     points, lightness = _family_space(small).reshape(-1, 2), small[..., 0].ravel()
     # White and black take no tone, and the blend along an edge is no colour of the artist's.
     calm = 1 / (1 + np.square(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3)))[..., 1:] / 8).sum(-1))
@@ -65,7 +65,7 @@ def _family_space(colour: Floats) -> Floats:
 
 def _modes(points: Floats, weight: Floats) -> Floats:
     cells, span = 80, 12
-    counts = np.histogram2d(*points.T, cells, [(-span, span)] * 2, weights=weight)[0]
+    counts = np.histogram2d(points[:, 0], points[:, 1], cells, [(-span, span)] * 2, weights=weight)[0]
     places = (np.indices(counts.shape).reshape(2, -1).T + 0.5) * 2 * span / cells - span
     centres: list[Floats] = []
     while len(centres) < len(_OFFERED):

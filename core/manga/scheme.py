@@ -24,7 +24,7 @@ _SCRAP = 0.004
 def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: Floats) -> Floats:
     """A tint for each area. The `wanted` ones choose among `colours`, the largest sheets first."""
 
-    def of_sheets(values: Floats) -> Floats:
+    def of_sheets(values: Floats | Bools) -> Floats:
         return means(sheets.of_area, values, np.bincount(areas.labels.ravel()).astype(np.float32))
 
     density, votes = of_sheets(areas.mean(areas.density))[:, 0], of_sheets(areas.votes)

@@ -96,11 +96,11 @@ def tile(kind: str, angle: float, pitch: float) -> Pixels:
     x, y = x + 0.24, y + 0.11
     order = spot(kind, (a * x - b * y) / size % 1, (b * x + a * y) / size % 1).round(5)
     # Like pixels of neighbouring dots take turns, which gives small dots every density.
-    rows, columns = np.indices(order.shape)
+    rows, columns = y.astype(int), x.astype(int)
     if kind == "lines":
         # Every line breaks up alike, or some would be bolder than others.
         rows, columns = (rows if abs(b) > abs(a) else columns,) * 2
-    return _ranked(order + 1e-6 * _bayer(columns, rows) + 1e-12 * _bayer(*np.indices(order.shape)))
+    return _ranked(np.add(order, 1e-6 * _bayer(columns, rows)) + 1e-12 * _bayer(x.astype(int), y.astype(int)))
 
 
 def _bayer(x: Ints, y: Ints) -> Floats:

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.manga.areas import Areas
 from core.manga.page import BLANK
 
 _SCRAP = 6e-4
+_MOST_SHEETS = 1700
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Sheets:
     """The part of that which has no line on it."""
 
 
-def sheets_of(areas: Areas, density: Floats, apart: Floats) -> Sheets:
+def sheets_of(areas: Areas, density: Floats, apart: Bools) -> Sheets:
     """The most alike neighbours join first. Areas that are `apart`, such as balloons, join none but each other."""
     pairs, length, unlined = _borders(areas)
     sizes = np.bincount(areas.labels.ravel()) / areas.labels.size
@@ -52,13 +53,18 @@ def sheets_of(areas: Areas, density: Floats, apart: Floats) -> Sheets:
                 joined.merge(a, b)
                 for total in (size, ink, weave):
                     total[joined[a]] = total[a] + total[b]
+    # On a page of nothing but scraps, the table of borders would fill the memory.
+    for first_area, second_area in pairs[order]:
+        a, b = joined[first_area], joined[second_area]
+        if joined.n_subsets > _MOST_SHEETS and min(size[a], size[b]) < _SCRAP and joined.merge(a, b):
+            size[joined[a]] = size[a] + size[b]
     _, of_area = np.unique([joined[area] for area in range(len(sizes))], return_inverse=True)
     borders = np.zeros((2, of_area.max() + 1, of_area.max() + 1), np.float32)
     for plane, amount in zip(borders, (length, unlined), strict=True):
         np.add.at(plane, tuple(of_area[pairs].T), amount)
         plane += plane.T.copy()
         np.fill_diagonal(plane, 0)
-    return Sheets(of_area, np.bincount(of_area, sizes), *borders)
+    return Sheets(of_area, np.bincount(of_area, sizes).astype(float), *borders)
 
 
 def _borders(areas: Areas) -> tuple[Ints, Floats, Floats]:
@@ -74,4 +80,8 @@ def _borders(areas: Areas) -> tuple[Ints, Floats, Floats]:
         keys.append(np.minimum(a, b) * count + np.maximum(a, b))
         clear.append(where[differ])
     unique, border, length = np.unique(np.concatenate(keys), return_inverse=True, return_counts=True)
-    return np.column_stack(np.divmod(unique, count)), length.astype(float), np.bincount(border, np.concatenate(clear))
+    return (
+        np.column_stack(np.divmod(unique, count)),
+        length.astype(float),
+        np.bincount(border, np.concatenate(clear)).astype(float),
+    )

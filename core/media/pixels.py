@@ -67,6 +67,11 @@ def with_area(width: float, height: float, area: float, longest: int = 4096) -> 
     return fitted(width, height, min(longest, max(width, height) * math.sqrt(area / (width * height))))
 
 
+def border_of(image: Floats) -> Floats:
+    """The pixels around the edge, whose median is the colour of the paper."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
 def paper_rgb(pixels: Pixels) -> Pixels:
     """Straight RGBA as RGB on white paper, without the memory that floats would take."""
     page = Image.new("RGB", pixels.shape[1::-1], "white")

@@ -21,12 +21,14 @@ def cached(repository: str, file: str, revision: str | None = None) -> Path | No
 
 
 def download(repository: str, file: str, revision: str | None = None, bar: Any = None, afresh: bool = False) -> Path:
-    """Fetch one file into the Hub's cache, `afresh` even if it is there. `bar` is a tqdm class that is told of the progress."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, utils
+    """Fetch a file into the Hub's cache, `afresh` even if it is there. `bar` is a tqdm class to tell of progress."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.utils import logging
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     # Its warnings about each retry would bury the one line that says what to do.
-    utils.logging.set_verbosity_error()
-    utils.disable_progress_bars()
+    logging.set_verbosity_error()
+    disable_progress_bars()
     try:
         # Unlike the download, this does not retry for half a minute when there is no network.
         get_hf_file_metadata(hf_hub_url(repository, file, revision=revision))

@@ -10,7 +10,7 @@ import numpy as np
 from core.arrays import Floats
 from core.errors import LimnerError
 from core.media.picture import Picture
-from core.media.pixels import fitted, on_white
+from core.media.pixels import border_of, fitted, on_white
 
 ACROSS, ALONG = 512, 256
 _VARIANTS = 5
@@ -99,7 +99,7 @@ def from_picture(picture: Picture) -> Brush:
     if clear := image[..., 3].min() < 0.5:
         ink = image[..., 3]
     else:
-        paper = np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]), axis=0)
+        paper = np.median(border_of(image), axis=0)
         ink = (np.abs(image - paper).max(-1) - 0.04).clip(0)
     if ink.max() < 0.05:
         raise LimnerError(f"{picture.name}: the brush is blank; give a picture of one stroke on plain or clear paper")

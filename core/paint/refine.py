@@ -48,12 +48,12 @@ def refine(easel: Easel, steps: int, protected: int) -> Iterator[float]:
         change[:, 4] /= length[:, 0]
         change[: protected + 1] = 0
         strokes += change * [0.7, 0.7, 1.5, 1, 1.5]
-        _keep_stroke_shaped(strokes[protected + 1 :])
+        _keep_elongated(strokes[protected + 1 :])
         colours[1:, :3] = (colours[1:, :3] + colour_adam.step(gradients.colours[1:, :3], 0.02 * decay)).clip(0, 1)
         easel.strokes = strokes[1:].astype(np.float32)
         yield (step + 1) / steps
 
 
-def _keep_stroke_shaped(strokes: Floats) -> None:
+def _keep_elongated(strokes: Floats) -> None:
     strokes[:, 2] = strokes[:, 2].clip(_THINNEST * MIN_ELONGATION)
     strokes[:, 3] = strokes[:, 3].clip(_THINNEST, strokes[:, 2] / MIN_ELONGATION)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +30,7 @@ class Rendering(Protocol):
     """What a renderer makes of a scene. A renderer is any callable from a `Scene` to this."""
 
     @property
-    def image(self) -> ArrayLike:
+    def image(self) -> Any:
         """(H, W, 4) premultiplied RGBA on a clear background: an array, or a tensor on the renderer's device."""
 
     def backward(self, image_gradient: ArrayLike) -> Gradients:

@@ -1,5 +1,7 @@
 """A small StyleGAN2. Its coarse layers cut the silhouette, and its fine layers light the cloth."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -41,7 +43,7 @@ class Cutter(nn.Module):
         self.mapping = nn.Sequential(nn.Linear(LATENT, STYLE), nn.LeakyReLU(0.2), nn.Linear(STYLE, STYLE, bias=False))
         self.mean_style = nn.Parameter(torch.zeros(STYLE))
         self.constant = nn.Parameter(torch.randn(1, PYRAMID[0], 8, 8) * 0.5)
-        self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip(PYRAMID, PYRAMID[1:], strict=False))
+        self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in pairwise(PYRAMID))
         self.layers = nn.ModuleList(Modulated(width, width) for width in (*PYRAMID, PYRAMID[-1]))
         self.silhouette = nn.Conv2d(PYRAMID[-1], 16, 1)
 
@@ -89,6 +91,7 @@ class Lighter(nn.Module):
             features = self.layers[index](functional.leaky_relu(features, 0.2), styles[:, index], noise)
             layer = 0.1 * self.to_shading[index](features).float()
             shading = layer if shading is None else doubled(shading, "bilinear") + layer
+        assert shading is not None
         return (shading + guides[:, 2:3, ::step, ::step],)
 
 
@@ -115,4 +118,4 @@ class GarmentNetwork(nn.Module):
     def __init__(self, content: bool = True, spatial: bool = True) -> None:
         super().__init__()
         self.cutter, self.lighter, self.drapes = Cutter(content, spatial), Lighter(spatial), Drapes()
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)

@@ -29,7 +29,7 @@ class Garment:
     lines: list[Floats]
     """Paths along its seams and deepest folds, the most telling first."""
     flaws: float
-    """How much of it is print, weave or noise, and not light. Under 1 is fit to learn light from."""
+    """How much of it is print, weave or noise, and not light. About 1 or less is fit to learn light from."""
 
 
 def cut_out(file: Path) -> tuple[Pixels, Bools]:

@@ -68,7 +68,7 @@ def trimmings(rng: np.random.Generator, outline: Floats, mask: Bools) -> list[Fl
             paths.append(np.linspace([left, y], [right, y + rng.normal(0, 4)], 110))
         else:
             ends = outline[rng.integers(len(outline)) - np.array([0, rng.integers(len(outline) // 2)])]
-            paths.append(np.linspace(*ends, 80))
+            paths.append(np.linspace(ends[0], ends[1], 80))
     return [piece for path in paths for piece in _within(path, mask)]
 
 
@@ -93,7 +93,7 @@ def filled(outline: Floats) -> Bools:
 def sketch(rng: np.random.Generator, outline: Floats, details: list[Floats], roughness: float) -> Pixels:
     """One drawing of a garment. With `roughness` near 1, strokes miss each other, overshoot, or are left out."""
     share = rng.uniform(0.01, 0.12 + 0.18 * roughness) * (rng.random() < 0.4 + 0.35 * roughness)
-    strokes = with_gaps(rng, outline, share, rng.integers(1, 6))
+    strokes = with_gaps(rng, outline, share, int(rng.integers(1, 6)))
     if rng.random() < roughness:
         strokes = [piece for stroke in strokes for piece in np.array_split(stroke, rng.integers(1, 4))]
         strokes = [_overshot(rng, stroke) + rng.normal(0, 0.8, 2) for stroke in strokes if len(stroke) > 3]

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -80,7 +81,7 @@ class Wardrobe:
         shading, drape = cv2.split(cv2.warpAffine(layers, matrix, (SIDE, SIDE), flags=cv2.INTER_CUBIC))
         first, last = arrays["first_line"][number : number + 2]
         ends = arrays["line_ends"][first : last + 1][: rng.choice([1, 4, 7, 11, 15, 15, 29])]
-        details = [arrays["points"][a:b] @ linear.T + matrix[:, 2] for a, b in zip(ends, ends[1:], strict=False)]
+        details = [arrays["points"][a:b] @ linear.T + matrix[:, 2] for a, b in pairwise(ends)]
         outline = self._outlines[number] @ linear.T + matrix[:, 2]
         if rng.random() < 0.5:
             outline = sketches.simplified(outline, rng.uniform(1, 3), rng.uniform(0.3, 2))

@@ -119,12 +119,12 @@ def _screen(
     angle = weave.angle + (rng.uniform(-20, 20) if rng.random() < 0.3 else rng.normal(0, 0.7))
     if fine == 1 and weave.kind != "sand" and rng.random() < 0.6:
         pitch = screens.snapped(weave, pitch)
-        cell = screens.tile(weave.kind, weave.angle, pitch) / np.float32(255)
+        cell: Floats = screens.tile(weave.kind, weave.angle, pitch) / np.float32(255)
         length, angle = float(len(cell)), 0
     elif weave.kind == "sand":
         cell, length, angle = _cell("sand", rng.random() < 0.5), pitch * fine * 512 / 12, rng.uniform(0, 90)
     elif tiles and rng.random() < 0.12:
-        cell, number = _from_tile(tiles[rng.integers(len(tiles))]), UNKNOWN
+        cell, number = _from_tile(tiles[int(rng.integers(len(tiles)))]), UNKNOWN
         length = min(len(cell) / 4, 24) * fine * scale * rng.uniform(0.7, 1.3)
     else:
         cell, length = _cell(weave.kind, rng.random() < 0.5), screens.repeat_length(weave.kind, pitch) * fine

@@ -81,7 +81,7 @@ class TranslatorRecipe(Recipe):
             "custom": 0.3 * functional.cross_entropy(weave_logits, torch.from_numpy(weaves).to(self.device)),
             "even": 0.3 * (code.diff(dim=2).abs().mean() + code.diff(dim=3).abs().mean()),
             "paper": 2 * functional.binary_cross_entropy_with_logits(paper_logit, paper),
-            "style": 0.3 * functional.l1_loss(*styles),
+            "style": 0.3 * functional.l1_loss(styles[0], styles[1]),
             "kl": 0.012 * (mean.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2,
             "adversarial": 0.05 * colour_contest[0] + 0.02 * map_contest[0],
             "critic": colour_contest[1] + map_contest[1],

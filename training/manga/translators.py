@@ -85,4 +85,4 @@ class Translators(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.style, self.colouriser, self.screener = StyleEncoder(), Colouriser(), Screener()
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)

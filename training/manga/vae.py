@@ -52,5 +52,5 @@ class ScreenVae(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = ScreenEncoder().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.encoder = ScreenEncoder().to(memory_format=torch.channels_last)
         self.decoder = ScreenDecoder()

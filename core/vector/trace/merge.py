@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.flats import root_of
 from core.threads import inline, kernel
 
 # A region's sums: pixels and colour, then what a linear ramp needs: x, y, xx, xy, yy, colour by x and colour by y.
@@ -101,14 +102,6 @@ def _cost(loss: float, border: float) -> float:
     return loss / np.sqrt(4.0 + border)
 
 
-@inline
-def _find(roots: Ints, region: int) -> int:
-    while roots[region] != region:
-        roots[region] = roots[roots[region]]
-        region = roots[region]
-    return region
-
-
 @kernel
 def _join(sums: Floats, first: Ints, second: Ints, borders: Floats, goal: int) -> tuple[Ints, Ints, Ints, Floats]:
     """Each round joins across the cheapest borders, in order: close to one heap of them all, and far faster."""
@@ -126,7 +119,7 @@ def _join(sums: Floats, first: Ints, second: Ints, borders: Floats, goal: int) -
         limit = sample[int(_SHARE_PER_ROUND * len(sample))]
         cheap = np.flatnonzero(costs <= limit)
         for edge in cheap if len(cheap) > 20_000 else cheap[np.argsort(costs[cheap], kind="mergesort")]:
-            parent, child = _find(roots, first[edge]), _find(roots, second[edge])
+            parent, child = root_of(roots, first[edge]), root_of(roots, second[edge])
             if parent == child or regions - joined <= goal:
                 continue
             loss = _loss(sums, bonus, parent, child)
@@ -141,7 +134,7 @@ def _join(sums: Floats, first: Ints, second: Ints, borders: Floats, goal: int) -
             children[joined], parents[joined], gains[joined] = child, parent, loss
             joined += 1
     for region in range(regions):
-        roots[region] = _find(roots, region)
+        roots[region] = root_of(roots, region)
     return roots, children[:joined], parents[:joined], gains[:joined]
 
 
@@ -150,7 +143,7 @@ def _gather_borders(roots: Ints, first: Ints, second: Ints, borders: Floats) -> 
     """One entry for each pair of regions that touch now, with the whole length of their border."""
     heads, chain = np.full(len(roots), -1, np.int32), np.empty(len(first), np.int32)
     for edge in range(len(first)):
-        a, b = _find(roots, first[edge]), _find(roots, second[edge])
+        a, b = root_of(roots, first[edge]), root_of(roots, second[edge])
         if a != b:
             second[edge], chain[edge] = max(a, b), heads[min(a, b)]
             heads[min(a, b)] = edge
