@@ -10,6 +10,8 @@ from apps.web.picker import EXAMPLES
 from benchmarks.common import contact_sheet, result_of
 from core.arrays import Floats
 from core.edit.spec import EDIT
+from core.garment.spec import GARMENT
+from core.manga.spec import COLORIZE
 from core.media.picture import read_picture
 from core.media.pixels import css_colour, on_white, premultiplied
 from core.paint.spec import PAINT
@@ -44,13 +46,19 @@ def restyled_medallion() -> Result:
 if __name__ == "__main__":
     results = {
         "astronaut.jpg": made(EDIT, "astronaut.jpg", prompt="zombie"),
-        "coffee.jpg": made(EDIT, "coffee.jpg", prompt="Van Gogh oil painting of a cup of coffee"),
         "medallion.png": restyled_medallion(),
         "cat.jpg": made(PAINT, "cat.jpg", strokes=900),
+        "comic-toned.png": made(COLORIZE, "comic-toned.png", reference=EXAMPLES / "comic.png"),
+        "shirt.png": made(GARMENT, "shirt.png", seed=6),
     }
     before = [on_white(read_picture(EXAMPLES / name).floats()) for name in results]
     after = [on_white(premultiplied(np.asarray(Image.fromarray(r.view()).convert("RGBA")))) for r in results.values()]
     PICTURES.mkdir(exist_ok=True)
-    Image.fromarray(contact_sheet(map(square, before + after), 4)).save(PICTURES / "gallery.jpg", quality=88)
+    Image.fromarray(contact_sheet(map(square, before + after), 5, 360)).save(PICTURES / "gallery.jpg", quality=88)
     motifs = (on_white(motif.picture.floats((200, 200))) for motif in library())
     Image.fromarray(contact_sheet(motifs, 16, 100)).save(PICTURES / "motifs.jpg", quality=90)
+    garments = [
+        made(GARMENT, "dress.png", fabric=EXAMPLES / "tiles.png", seed=7),
+        *(made(GARMENT, f"{name}.png", seed=seed) for seed, name in enumerate(("dress", "trousers", "hoodie"), 7)),
+    ]
+    Image.fromarray(contact_sheet((r.view() / 255 for r in garments), 4)).save(PICTURES / "garments.jpg", quality=90)

@@ -1,6 +1,9 @@
 """What a public server must hold to: its queue, its cache, and one visitor's files kept from another."""
 
 import hashlib
+import json
+import resource
+import subprocess
 import time
 import urllib.error
 import urllib.request
@@ -10,11 +13,14 @@ import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT
+from test_media import REFUSED
 
 from apps.options import declared_options
 from apps.web import cache
-from benchmarks.doors import browsing
+from apps.web.studio import QUEUE_LENGTH
+from benchmarks.doors import LIMNER, browsing
 from core.catalog import TOOLS
+from core.media import limits
 
 HORSE = handle_file(EXAMPLES / "horse.png")
 
@@ -69,3 +75,43 @@ def test_the_cache_drops_stale_previews_and_then_the_oldest_files(tmp_path, monk
     monkeypatch.setattr(cache.time, "time", lambda: later)
     cache.sweep(tmp_path, 150)
     assert [folder.name for folder in tmp_path.iterdir()] == ["new.png"]
+
+
+def test_a_full_queue_refuses_politely_and_recovers(server):
+    client = Client(server, verbose=False)
+    slow = client.submit(HORSE, "zebra", quality="paper", api_name="/edit")
+    while not slow.outputs():
+        time.sleep(0.1)
+    # Jobs with no picture wait like any other, and then end at once.
+    request = urllib.request.Request(f"{server}/gradio_api/call/edit", json.dumps({"data": [None] * 12}).encode())
+    request.add_header("Content-Type", "application/json")
+    assert [status_of(request) for _ in range(QUEUE_LENGTH + 1)] == [200] * QUEUE_LENGTH + [503]
+    with pytest.raises(Exception, match="Queue is full"):
+        client.predict(HORSE, api_name="/trace")
+    slow.cancel()
+    while status_of(request) != 200:
+        time.sleep(0.2)
+    time.sleep(0.5)
+    assert client.predict(HORSE, formats=["svg"], api_name="/trace")[1]
+
+
+def test_every_limit_holds_through_each_door_within_a_cap(server, tmp_path):
+    def capped():
+        resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
+
+    client, file = Client(server, verbose=False), tmp_path / "input.png"
+    with browsing(server) as page:
+        for cause in ("100 megapixels", "20000 x 20000", "10 MB", "100,000 elements", "amplification"):
+            file.write_bytes(REFUSED[cause])
+            command = [LIMNER, "paint", file, "-o", tmp_path / "out.png"]
+            done = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, timeout=30)
+            assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+            with pytest.raises(AppError, match=cause):
+                client.submit(handle_file(file), api_name="/colorize").result(30)
+            page.reload()
+            page.locator(".limner-file:visible input[type=file]").set_input_files(file)
+            page.get_by_role("alert").get_by_text(cause).wait_for(timeout=30_000)
+    file.write_bytes(bytes(limits.FILE_BYTES + 1))
+    assert "100 MB" in subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, timeout=30).stderr
+    with pytest.raises(ValueError, match="exceeds the maximum file size"):
+        client.predict(handle_file(file), api_name="/paint")

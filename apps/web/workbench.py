@@ -99,7 +99,8 @@ class Workbench:
                 tab: gr.Button(f"→ {label}", size="sm", min_width=0, scale=0) for tab, label in DESTINATIONS.items()
             }
         self._results = [self._compare, self._onward, *self.downloads.values()]
-        self._stop.click(_Job.stop, self._job, concurrency_limit=None, **PRIVATE)
+        # Outside the queue, so that Stop works when the queue is full.
+        self._stop.click(_Job.stop, self._job, queue=False, **PRIVATE)
 
     @property
     def outputs(self) -> list[Any]:

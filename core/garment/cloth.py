@@ -7,6 +7,7 @@ from scipy import ndimage
 from core.arrays import Bools, Floats
 from core.flats import flats, means
 from core.garment.frame import LATENT, LIGHTS, SIDE, STYLED_LAYERS, shape_of
+from core.garment.pieces import Pieces
 from core.garment.sketch import FINE, Sketch
 from core.media.pixels import resized
 from core.models.runtime import predictor
@@ -31,13 +32,16 @@ def silhouette(sketch: Sketch) -> Bools:
     return ndimage.binary_fill_holes((sizes > _SMALLEST_PIECE * sizes.max())[pieces])
 
 
-def drape(sketch: Sketch, mask: Bools, rng: np.random.Generator) -> Floats:
+def drape(sketch: Sketch, pieces: Pieces, rng: np.random.Generator) -> Floats:
     """Log brightness in the network's square, with the soft folds of a garment of like shape."""
     latent = rng.standard_normal(LATENT, np.float32)
     latent[:LIGHTS] = 0.7 * latent[:LIGHTS].clip(-1.5, 1.5) + [0, -0.3, 0.5]
     _, features, styles = _cut(sketch, latent)
-    small = resized(mask.astype(np.float32), (SIDE, SIDE))
-    guides = np.stack([sketch.ink, small, _folds(small > 0, rng), rng.standard_normal((SIDE, SIDE), np.float32)])
+    small = resized(pieces.mask.astype(np.float32), (SIDE, SIDE))
+    folds, trim = _folds(small > 0, rng), cv2.GaussianBlur(resized(pieces.trim, (SIDE, SIDE)), (0, 0), 1.2)
+    # A fold does not run on through a collar or a pocket.
+    folds = folds * (1 - trim) + 0.6 * trim * np.roll(folds, SIDE // 8, 0)[:, ::-1]
+    guides = np.stack([sketch.ink, small, folds, rng.standard_normal((SIDE, SIDE), np.float32)])
     inputs = {"features": features, "styles": styles, "guides": guides[None]}
     return predictor("garment-lighter").run(None, inputs)[0][0, 0]
 

@@ -13,7 +13,7 @@ _BLACKEST, _WHITEST = 0.062, 0.95
 _LUMA = np.array([[0.3, 0.55, 0.15]], np.float32)
 
 
-def light_of(shading: Floats, cut: Cut, coverage: Floats, rng: np.random.Generator) -> Floats:
+def light_of(shading: Floats, form: Floats, cut: Cut, coverage: Floats, rng: np.random.Generator) -> Floats:
     """Log brightness at the size of `coverage`. Its median is 0, so the cloth keeps the colour that was asked for."""
     side = len(coverage)
     # Outside its edge the network's shading means nothing, and enlarging would draw that in.
@@ -21,7 +21,7 @@ def light_of(shading: Floats, cut: Cut, coverage: Floats, rng: np.random.Generat
     beyond = cv2.GaussianBlur(shading * inside, (0, 0), 1.5) / (cv2.GaussianBlur(inside, (0, 0), 1.5) + 1e-3)
     shading = np.where(inside, shading, beyond)
     light = cv2.resize(shading, (side, side), interpolation=cv2.INTER_CUBIC if side > SIDE else cv2.INTER_AREA)
-    light += cut.relief(side) + _weave(side, rng)
+    light += resized(form, (side, side)) + cut.relief(side) + _weave(side, rng)
     return light - np.median(light[::3, ::3][coverage[::3, ::3] > 0.5])
 
 
@@ -33,7 +33,8 @@ def lit(cloth: Floats, light: Floats, coverage: Floats) -> Pixels:
     luma = cloth @ _LUMA.T
     # Dark cloth shows its folds by sheen, and pale cloth fills its own shadows.
     sheen = 0.1 + 0.3 * (1 - luma) ** 4
-    picture = (cloth + sheen) * np.exp(light[..., None] * (1.1 - 0.5 * luma**2)) - sheen
+    light = light[..., None] * (1.1 - 0.6 * luma**2) - light.clip(0)[..., None] * 0.3 * luma**4
+    picture = (cloth + sheen) * np.exp(light) - sheen
     return np.dstack([to_bytes(picture), to_bytes(coverage)])
 
 
@@ -42,4 +43,4 @@ def _weave(side: int, rng: np.random.Generator) -> Floats:
     warp, weft = (cv2.blur(rng.standard_normal((256, 256), np.float32), size) for size in ((1, 5), (5, 1)))
     twill = np.sin(np.add.outer(*[np.arange(256, dtype=np.float32)] * 2) * np.float32(np.pi / 2))
     repeats = -(-side // 256)
-    return np.tile(0.03 * warp + 0.02 * weft + 0.008 * twill, (repeats, repeats))[:side, :side] * min(1, side / 1400)
+    return np.tile(0.03 * warp + 0.02 * weft + 0.008 * twill, (repeats, repeats))[:side, :side] * min(1.3, side / 800)

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats, Pixels
+from core.arrays import Floats, Pixels
 from core.flats import flats, marked_flats
+from core.garment.pieces import Pieces
 from core.garment.sketch import FINE
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, resized
@@ -36,11 +37,11 @@ def printed(fabric: Picture, colour: Floats, repeat: float, shading: Floats, dep
     return cv2.remap(np.pad(tile, [(0, 1), (0, 1), (0, 0)], "wrap").astype(np.float32), columns, rows, cv2.INTER_LINEAR)
 
 
-def panels(lines: Bools, mask: Bools, marks: Pixels) -> Floats:
+def panels(pieces: Pieces, marks: Pixels) -> Floats:
     """Premultiplied RGBA in the fine square: each marked panel, up to its seams, in the colour of its nearest mark."""
-    walls = (cv2.dilate(lines.view(np.uint8), np.ones((2, 2))) > 0) | ~mask
-    labels = flats(walls, FINE / 14)
-    counted, _ = marked_flats(labels, (marks[..., 3] > 0) & mask, ~walls)
+    # A sleeve's seam is often drawn well short of the armpit, so wider gaps are closed than between pieces.
+    labels = flats(pieces.walls, FINE / 14)
+    counted, _ = marked_flats(labels, (marks[..., 3] > 0) & pieces.mask, ~pieces.walls)
     dyed, boxes = np.zeros((FINE, FINE, 4), np.uint8), ndimage.find_objects(labels + 1)
     for panel in np.unique(labels[counted]):
         box = boxes[panel]

@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from core.arrays import Bools, Floats, Pixels
+from core.arrays import Floats, Pixels
 from core.errors import LimnerError
 from core.garment import compose, dye
 from core.garment.cloth import drape, silhouette
 from core.garment.frame import FILL
+from core.garment.pieces import Pieces, pieces_of
 from core.garment.sketch import FINE, Sketch, read_sketch
 from core.garment.spec import GarmentOptions
 from core.garment.tailor import Cut, cut_of
@@ -28,7 +29,7 @@ class Design:
     """All that is the same for every seed."""
 
     sketch: Sketch
-    mask: Bools
+    pieces: Pieces
     cut: Cut
     colour: Floats | None
     fabric: Picture | None
@@ -47,7 +48,7 @@ class Design:
 
     def _square(self, seed: int, side: int) -> Pixels:
         rng = np.random.default_rng(seed)
-        shading, coverage = drape(self.sketch, self.mask, rng), self.cut.coverage(side)
+        shading, coverage = drape(self.sketch, self.pieces, rng), self.cut.coverage(side)
         # Neighbouring seeds, which a page shows side by side, never share a colour.
         colour = css_colour(dye.COLOURWAYS[seed % len(dye.COLOURWAYS)]) if self.colour is None else self.colour
         cloth: Floats = colour[None, None, :3].astype(np.float32)
@@ -57,7 +58,7 @@ class Design:
         if self.panels is not None:
             over = resized(self.panels, (side, side))
             cloth = over[..., :3] + cloth * (1 - over[..., 3:])
-        return compose.lit(cloth, compose.light_of(shading, self.cut, coverage, rng), coverage)
+        return compose.lit(cloth, compose.light_of(shading, self.pieces.form, self.cut, coverage, rng), coverage)
 
 
 def garment(
@@ -70,8 +71,9 @@ def garment(
     mask = silhouette(sketch)
     if mask.mean() < _SMALLEST_GARMENT:
         raise LimnerError(f"{picture.name}: these lines enclose no garment yet; draw more of its outline")
-    panels = None if hints is None else dye.panels(sketch.lines, mask, sketch.framed(hints.marks(picture, sketch.size)))
-    design = Design(sketch, mask, cut_of(sketch.lines, mask), colour, fabric, panels, options)
+    pieces = pieces_of(sketch.lines, mask)
+    panels = None if hints is None else dye.panels(pieces, sketch.framed(hints.marks(picture, sketch.size)))
+    design = Design(sketch, pieces, cut_of(sketch.lines, mask), colour, fabric, panels, options)
     size = fitted(*picture.size, options.size or max(picture.size))
     photo = cache(lambda size: design.photo(options.seed, size))
     shown = fitted(*size, min(max(size), encode.SCREEN_SIDE))

@@ -31,11 +31,10 @@ class Cut:
     def relief(self, side: int) -> Floats:
         """Log shading, lit from above."""
         unit = side / FINE
-        seam = _stroked(self.seams, side, 1.1 * unit)
-        soft = cv2.GaussianBlur(seam, (0, 0), 1.3 * unit)
-        shift = max(1, round(1.5 * unit))
-        relief = 0.2 * np.roll(soft, (-shift, -shift // 2), (0, 1)) - 0.25 * np.roll(soft, shift, 0) - 0.26 * seam
-        relief -= resized(0.1 * np.exp(-self.depth / 14) + 0.14 * np.exp(-self.depth / 2), (side, side))
+        seam = _stroked(self.seams, side, 0.8 * unit**0.7)
+        seam, soft = (cv2.GaussianBlur(seam, (0, 0), sigma * unit) for sigma in (0.25, 0.7))
+        shift = max(1, round(unit))
+        relief = 0.25 * np.roll(soft, (-shift, -shift), (0, 1)) - 0.1 * np.roll(soft, shift, 0) - 0.24 * seam
         if unit > 0.9:
             relief += self._stitching(side)
         for x, y, radius in self.buttons:
@@ -53,13 +52,14 @@ class Cut:
                 beside = path + 3 * across
                 stitches += [beside[start : start + 3] for start in range(0, len(path) - 3, 4)]
         thread = _stroked(stitches, side, 0.45 * side / FINE, closed=False)
-        return 0.1 * thread - 0.12 * np.roll(thread, max(1, side // 1024), 0)
+        return 0.13 * thread - 0.16 * np.roll(thread, max(1, side // 1024), 0)
 
 
 def cut_of(lines: Bools, mask: Bools) -> Cut:
     """Tell the garment's edge, its buttons and its seams apart."""
     depth = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
     inner = (lines & (depth > 4)).view(np.uint8)
+    inner = cv2.dilate(inner, np.ones((7, 7))) & lines & (depth > 1.5)
     buttons = [(x, y, radius) for x, y, radius in _buttons(inner) if depth[round(y), round(x)] > radius + 4]
     for x, y, radius in buttons:
         cv2.circle(inner, (round(x), round(y)), int(radius + 2), 0, -1)

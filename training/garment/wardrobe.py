@@ -111,7 +111,7 @@ class Wardrobe:
         for index in chosen:
             x, y, width, height = (each * DRAPE_SIDE // SIDE for each in cv2.boundingRect(masks[index].view(np.uint8)))
             cut = drapes[index, y : y + height + 1, x : x + width + 1]
-            stretched.append(cv2.resize(cut, (DRAPE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC))
+            stretched.append(cv2.resize(_combed(cut), (DRAPE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC))
         return (np.stack(stretched) * 400).round().clip(-127, 127).astype(np.int8), shapes[chosen]
 
 
@@ -120,7 +120,18 @@ def _blotchiness(drape: Floats, mask: Floats) -> float:
     dx, dy = (cv2.Sobel(drape, cv2.CV_32F, *order) * mask[::2, ::2] for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.GaussianBlur(product, (0, 0), 4) for product in (dx * dx, dy * dy, dx * dy))
     aimless = 1 - np.hypot(xx - yy, 2 * xy).sum() / ((xx + yy).sum() + 1e-9)
-    return float(3 * aimless + 14 * np.abs(cv2.GaussianBlur(drape, (0, 0), 4) * mask[::2, ::2]).max())
+    broadest, starkest = (np.abs(cv2.GaussianBlur(drape, (0, 0), sigma) * mask[::2, ::2]).max() for sigma in (5, 2))
+    return float(3 * aimless + 8 * broadest + 40 * max(0, starkest - 0.2))
+
+
+def _combed(drape: Floats) -> Floats:
+    """Smoothed along its folds and not across them, which takes out buttons, lint and noise."""
+    dx, dy = (cv2.Sobel(drape, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    along = np.arctan2(*(cv2.GaussianBlur(each, (0, 0), 2.5) for each in (2 * dx * dy, dx * dx - dy * dy))) / 2
+    y, x = np.indices(drape.shape, np.float32)
+    steps = [(x - step * np.sin(along), y + step * np.cos(along)) for step in (-3, -2, -1, 0, 0, 0, 1, 2, 3)]
+    drape = np.mean([cv2.remap(drape, *step, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) for step in steps], 0)
+    return drape + 0.8 * (drape - cv2.GaussianBlur(drape, (0, 0), 1.5))
 
 
 def _sewn(ink: Pixels) -> Floats:
