@@ -110,8 +110,8 @@ def main(
 ) -> None:
     """Errors are sums over the pictures, divided by the same sum for the grey copies."""
     row("Pictures", "Tones", "Without", "Correlation, mean", "least", "100 hints", "Reference", "Automatic")
-    cases = [("mixed", "", 1), ("dots", "", 3)] + [
-        ("mixed", name, 3) for name in ("", "ScreenVAE", "translators")
+    cases = [("mixed", "", 1), ("dots", "", 6)] + [
+        ("mixed", name, 6) for name in ("", "ScreenVAE", "translators")
     ] * stand_ins
     for name in ("comics", "illustrations"):
         for tones, network, thinning in cases:

@@ -142,15 +142,16 @@ class Workbench:
         """Show an error, and leave the form and any earlier result as they are."""
         return {self._status: status.error(str(error)), **_hidden(self._stop, self._live)}
 
-    def present(self, request: Request, result: Result, note: str = "") -> Iterator[Updates]:
+    def present(self, request: Request, result: Result, note: str = "", live: bool = False) -> Iterator[Updates]:
         """Show a result at once, then offer each download as it is encoded."""
         after = result.view()
         before = read_picture(request.image).pixels((after.shape[1], after.shape[0]))
         with outbox(request.tool.output_stem(request.image)) as box:
             pair = box.picture(before, "before"), box.picture(after, "after")
             yield {
-                **_hidden(self._live, self._stop, self._onward),
-                **{button: gr.update(visible="hidden", value=None) for button in self.downloads.values()},
+                **_hidden(self._live, self._stop),
+                # Between strokes the buttons stay, or the page would jump.
+                **({} if live else _hidden(self._onward, *self.downloads.values())),
                 self._status: status.done(result.summary + note),
                 self._compare: gr.update(value=pair, visible=True),
             }
@@ -166,7 +167,7 @@ class Workbench:
         with outbox("preview") as box, contextlib.closing(frames):
             for frame in frames:
                 if isinstance(frame, Result):
-                    yield from self.present(request, frame, f" · {time.monotonic() - started:.1f} s")
+                    yield from self.present(request, frame, f" · {time.monotonic() - started:.1f} s", live)
                     return
                 if live:
                     continue

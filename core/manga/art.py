@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from core.arrays import Floats, Pixels
-from core.media.pixels import lab
+from core.media.pixels import lab, resized, with_area
 
 _FAINTEST_LINE = 0.36
 _BLACK = 0.14
+_OUTLINED_PIXELS = 3_000_000
 
 
 def line_width(rgb: Pixels) -> int:
@@ -37,6 +38,18 @@ def lift_lines(lightness: Floats, widest: int) -> tuple[Floats, Floats]:
     field = np.maximum(field, (1.5 - lightness / (0.6 * _BLACK)).clip(0, 1))
     on_line = cv2.dilate((field > 0.5).view(np.uint8), near).view(bool)
     return field, np.where(on_line, ground, lightness)
+
+
+def missing_outlines(rgb: Pixels, field: Pixels) -> Pixels:
+    """Ink for the long, clear edges that the art has no line on. Between two tones, a shape needs one to be seen."""
+    size = with_area(rgb.shape[1], rgb.shape[0], min(field.size, _OUTLINED_PIXELS), longest=max(field.shape))
+    colour = cv2.GaussianBlur(cv2.cvtColor(resized(rgb, size), cv2.COLOR_RGB2Lab), (0, 0), 1)
+    inked = cv2.dilate(cv2.threshold(resized(field, size), 100, 255, cv2.THRESH_BINARY)[1], np.ones((7, 7)))
+    _, strokes, facts, _ = cv2.connectedComponentsWithStats(cv2.Canny(colour, 36, 76, L2gradient=True) & ~inked)
+    long = (facts[:, 2:4].max(1) > 16 + max(size) / 100) & (np.arange(len(facts)) > 0)
+    return resized(
+        cv2.GaussianBlur(long[strokes] * np.float32(330), (0, 0), 0.55).clip(0, 255).astype(np.uint8), field.shape[::-1]
+    )
 
 
 def under_lines(colour: Pixels | Floats, cover: Floats) -> Floats:

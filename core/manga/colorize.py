@@ -48,7 +48,8 @@ def _tints(areas: Areas, reference: Reference | None, rng: np.random.Generator) 
     if areas.is_bare or not reference:
         wanted = ~paper if areas.is_bare else ~blank
         colours = reference.main_colours if reference else OWN_COLOURS
-        tints = scheme(areas, sheets_of(areas, density, paper), odds, wanted, colours) * ~paper[:, None]
+        whim = rng.gumbel(0, 0 if reference else 0.8, len(colours))
+        tints = scheme(areas, sheets_of(areas, density, paper), odds, wanted, colours, whim) * ~paper[:, None]
     if reference:
         tints[~blank, 1:] = reference.chroma(areas.votes[~blank], density[~blank])
     if areas.is_bare or reference:

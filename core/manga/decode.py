@@ -13,10 +13,11 @@ _OCTAVES = np.linspace(-2, 2, 81)
 # Pitches nearer than this, in octaves, are one sheet of tone.
 _APART = 0.45
 _PATCH = 64
+_FINEST_WHEN_SHRUNK = 4.2
 
 
-def screens_of(page: Page, scale: float) -> tuple[Pixels, list[Screen]]:
-    """The screen of each pixel of the map, and the screens as they would be on a page that much larger."""
+def screens_of(page: Page, scale: float, fineness: int) -> tuple[Pixels, list[Screen]]:
+    """Each map pixel's screen, and the screens for a page at `scale`, drawn `fineness` times as large."""
     legible = page.legible() + np.float32(1e-4)
     # Near and far neighbours both vote, so that slivers between lines follow the tone around them.
     support = [_pooled(page.votes[..., number] * legible) for number in range(len(WEAVES))]
@@ -30,7 +31,8 @@ def screens_of(page: Page, scale: float) -> tuple[Pixels, list[Screen]]:
         choice[own] = len(used) + np.abs(octave[own, None] - sheets).argmin(1)
         for sheet in sheets:
             pitch = _measured(page, legible * (own & (choice == len(used))), screens.PITCH * 2**sheet)
-            used.append(Screen(weave.kind, weave.angle, screens.snapped(weave, scale * pitch)))
+            pitch = max(scale * pitch, min(pitch, _FINEST_WHEN_SHRUNK)) * fineness
+            used.append(Screen(weave.kind, weave.angle, screens.snapped(weave, pitch)))
     return choice, used
 
 

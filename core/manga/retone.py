@@ -57,7 +57,7 @@ def _toned(page: Page, size: tuple[int, int], chosen: Bools | None, options: Ret
     # A print file stays one bit deep. A scan's tone is as soft as its lines, and so can be finer than its pixels.
     crisp = options.scale >= 1 and is_bilevel(page.grey)
     fineness = 1 if crisp or size[0] * size[1] > _LARGEST_SOFT_PAGE else 2
-    choice, used = screens_of(page, max(options.scale, 1) * fineness)
+    choice, used = screens_of(page, options.scale, fineness)
     if options.tones not in (None, "fill"):
         kind = str(options.tones)
         weave = screens.Weave(kind, screens.customary(kind).angle if options.angle is None else options.angle)

@@ -21,8 +21,8 @@ _MOST_HUES = 5
 _SCRAP = 0.004
 
 
-def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: Floats) -> Floats:
-    """A tint for each area. The `wanted` ones choose among `colours`, the largest sheets first."""
+def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: Floats, whim: Floats) -> Floats:
+    """A tint for each area. The `wanted` ones choose among `colours`, to each of whose odds `whim` is added."""
 
     def of_sheets(values: Floats | Bools) -> Floats:
         return means(sheets.of_area, values, np.bincount(areas.labels.ravel()).astype(np.float32))
@@ -32,6 +32,7 @@ def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: F
     liking = of_sheets(odds[:, np.square(colours[:, None, 1:] - SWATCHES).sum(-1).argmin(1)])
     # What sets a sheet apart from the rest of the page says more than what they all share.
     liking -= 0.65 * np.average(liking, axis=0, weights=sheets.sizes)
+    liking += whim
     # On a page of many weaves a change of tone is a change of colour. On a page of one, it is mostly shading.
     weaves = (sheets.sizes * ~blank) @ votes
     shaded = not areas.is_bare and weaves.max() > 0.45 * weaves.sum()
@@ -39,8 +40,8 @@ def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: F
     white = (areas.density < BLANK) * (1 - areas.lines)
     among_white = of_sheets(areas.mean(cv2.blur(white, (max(areas.size) // 14 + 1,) * 2)))[:, 0] * shaded
     liking -= 1.5 * (among_white[:, None] - 0.08).clip(0) * np.maximum(-colours[:, 1], 0) * (colours[:, 2] > -15)
-    liking -= 3 * _kinship(colours, _SHADOW[None])[:, 0] * shaded
-    shadow = ~blank & (among_white > 0.19 + 7 * sheets.sizes)
+    liking -= 4.5 * _kinship(colours, _SHADOW[None])[:, 0] * shaded
+    shadow = ~blank & (among_white > 0.21 + 3 * sheets.sizes)
     free = np.flatnonzero((of_sheets(wanted)[:, 0] > 0.5) & ~shadow)
     kinship, given = _kinship(colours, colours), np.zeros((len(density), len(colours)), np.float32)
     for sheet in free[np.argsort(-sheets.sizes[free])]:
@@ -52,6 +53,10 @@ def scheme(areas: Areas, sheets: Sheets, odds: Floats, wanted: Bools, colours: F
         score += sheets.borders[sheet] @ given @ kinship / border * (8 if is_scrap else -2)
         score += 30 * shaded * sheets.open_borders[sheet] @ given / border
         given[sheet, (score - 9 * (used == 0) * (np.count_nonzero(used) >= _MOST_HUES)).argmax()] = 1
+    # A shadow that lies against a coloured sheet is that sheet's own.
+    against = (sheets.open_borders + 0.5 * sheets.borders) @ given / (sheets.borders.sum(1, keepdims=True) + 1)
+    follows = shadow & (against.max(1) > 0.2)
+    given[follows, against[follows].argmax(1)], shadow[follows] = 1, False
     tints = given @ (colours - [100, 0, 0])
     tints[~blank, 0], tints[shadow] = 0, _SHADOW
     tints[:, 1:] *= 1 - 0.55 * density[:, None]

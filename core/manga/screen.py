@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Pixels
 from core.manga import screens
-from core.manga.art import lift_lines, line_width, without_lines
+from core.manga.art import lift_lines, line_width, missing_outlines, without_lines
 from core.manga.insight import Insight
 from core.manga.output import grey_result
 from core.manga.palette import palette_of
@@ -39,6 +39,7 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     yield Preview(0, "Finding the lines")
     rgb = picture.on_paper(size if picture.is_vector else None)
     field, lightness = _lifted(rgb)
+    np.maximum(field, missing_outlines(rgb, field), out=field)
     yield Preview(0.5, "Choosing the tones")
     pitch = dpi / (options.lpi or min(60, dpi / 5)) if dpi else max(4.2, max(size) / _ROWS_OF_TONE)
     if options.tones == "mixed":

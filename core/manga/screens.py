@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats, Ints, Pixels
 
 _LEVELS = 255
-_SAND_TILE = 512
+_SAND_TILE, _LARGEST_TILE = 512, 1536
 # How many lines or motifs lie across one repeat.
 _PER_REPEAT = {"waves": 3, "stars": 3}
 # Lines and meshes need more room than dots to be read as such.
@@ -110,7 +110,7 @@ def _bayer(x: Ints, y: Ints) -> Floats:
 
 def _whole_repeats(length: float, angle: float) -> tuple[int, tuple[int, int]]:
     """The smallest tile that holds a whole number of repeats to within 1.2%, and those numbers."""
-    sizes = np.arange(2, max(256, int(60 * length)))
+    sizes = np.arange(2, max(_LARGEST_TILE, int(2 * length)))
     wanted = sizes[:, None] * np.array([math.cos(math.radians(angle)), math.sin(math.radians(angle))]) / length
     error = np.linalg.norm(wanted - wanted.round(), axis=1) / np.linalg.norm(wanted, axis=1)
     best = int(np.maximum(error, 0.012).argmin())
