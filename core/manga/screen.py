@@ -39,7 +39,10 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     yield Preview(0, "Finding the lines")
     rgb = picture.on_paper(size if picture.is_vector else None)
     field, lightness = _lifted(rgb)
-    np.maximum(field, missing_outlines(rgb, field), out=field)
+    outlines = missing_outlines(rgb, field)
+    np.maximum(field, outlines, out=field)
+    # The tone beside a new line gives up some of the ink that the line adds, so the picture is no darker for it.
+    lightness = cv2.add(lightness, cv2.multiply(cv2.GaussianBlur(outlines, (0, 0), 2.5), lightness, scale=0.8 / 255))
     yield Preview(0.5, "Choosing the tones")
     pitch = dpi / (options.lpi or min(60, dpi / 5)) if dpi else max(4.2, max(size) / _ROWS_OF_TONE)
     if options.tones == "mixed":
