@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,7 +31,12 @@ def compare(seed):
 
 def test_values_and_gradients_agree_with_the_cpu():
     simulated = {} if has_cuda() else {"NUMBA_ENABLE_CUDASIM": "1"}
-    subprocess.run([sys.executable, __file__], env=os.environ | simulated, check=True, timeout=200)
+    subprocess.run(
+        [sys.executable, __file__],
+        env=os.environ | simulated | {"PYTHONPATH": str(Path(__file__).parents[1])},
+        check=True,
+        timeout=200,
+    )
 
 
 @pytest.mark.skipif(has_cuda(), reason="there is a GPU")

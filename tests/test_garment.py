@@ -50,6 +50,9 @@ WAYS_TO_DRAW = {
     "pencil under uneven light": scanned(),
     "blue pen": np.dstack([tee(), tee(), np.maximum(tee(), 200)]),
     "white on a clear layer": np.dstack([np.full((512, 512, 3), 255), 255 - tee()]),
+    "coloured with a marker": np.minimum(
+        tee()[..., None], 255 - INSIDE[..., None] * np.linspace([40, 120, 150], [90, 160, 90], 512)[:, None]
+    ),
     "chalk": 255 - tee(),
     "svg": svg_picture(f'<polygon points="{POINTS}" fill="none" stroke="#000"/>', 'width="512" height="512"'),
     "filled svg": svg_picture(f'<polygon points="{POINTS}" fill="#c85" stroke="#000"/>', 'width="512" height="512"'),

@@ -50,7 +50,7 @@ def read_sketch(picture: Picture) -> Sketch:
     rgb = _dark_on_light(picture.pixels(size))
     paper = _paper(rgb)
     darkness, fills = _darkness(rgb, paper), _fills(paper)
-    if _is_photo(darkness, paper, fills):
+    if _is_photo(rgb, darkness, paper, fills):
         raise LimnerError(f"{picture.name}: this looks like a photo, not a sketch; give a line drawing on plain paper")
     # What is rough all over, such as the table beside the paper, is not drawn.
     rough = cv2.medianBlur(to_bytes(resized(darkness, paper.shape[1::-1])), 21).clip(max=20)
@@ -127,15 +127,16 @@ def _fills(paper: Pixels) -> Bools:
     return reconstruction(level, grey, "erosion") - grey > 18
 
 
-def _is_photo(darkness: Floats, paper: Pixels, fills: Bools) -> bool:
+def _is_photo(rgb: Pixels, darkness: Floats, paper: Pixels, fills: Bools) -> bool:
     """A photo is busy all over, or holds a shaded thing that has no line around it."""
-    small = resized(darkness, paper.shape[1::-1])
-    if np.percentile(small, 70) > 0.05:
+    if np.percentile(resized(darkness, paper.shape[1::-1]), 70) > 0.05:
         return True
     if fills.mean() < 0.03:
         return False
     edge = fills & ~ndimage.binary_erosion(fills)
-    outlined = cv2.dilate(small * paper.max(-1), np.ones((5, 5)))[edge] > 45
+    reach = np.ones((4 * len(rgb) // len(paper) + 1,) * 2)
+    darkest = resized(cv2.erode(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), reach), paper.shape[1::-1])
+    outlined = (darkest < 0.65 * cv2.erode(cv2.cvtColor(paper, cv2.COLOR_RGB2GRAY), np.ones((5, 5))))[edge]
     uneven = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, np.ones((5, 5))).max(-1) > 1
     inner = ndimage.binary_erosion(fills, iterations=3)
     return bool(outlined.mean() < 0.7 and uneven[inner].sum() > 0.45 * inner.sum())
