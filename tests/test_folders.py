@@ -72,6 +72,16 @@ def test_neither_an_input_nor_a_strangers_file_is_overwritten(art):
     assert set(widths(art)) - {file.name for file in before} == {"a-screen.png", "b-screen-2.png"}
 
 
+def test_neither_another_tools_result_nor_an_edited_one_is_overwritten(art):
+    out = art.parent / "out"
+    run("screen art/b.png --out-dir out")
+    run("paint art/b.png --strokes 5 --out-dir out")
+    (out / "b.png").write_bytes(picture(70))
+    assert "already done" in run("screen art/b.png --out-dir out").stdout
+    run("screen art/b.png --tones sand --out-dir out")
+    assert widths(out) == {"b.png": 70, "b-paint.png": 43, "b-screen.png": 43}
+
+
 def test_a_killed_run_leaves_whole_files_and_is_resumed(art):
     for number in range(8):
         Image.effect_noise((1500, 1500), 60).save(art / f"page-{number}.png")

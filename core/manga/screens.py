@@ -98,8 +98,9 @@ def tile(kind: str, angle: float, pitch: float) -> Pixels:
     # Like pixels of neighbouring dots take turns, which gives small dots every density.
     rows, columns = y.astype(int), x.astype(int)
     if kind == "lines":
-        # Every line breaks up alike, or some would be bolder than others.
-        rows, columns = (rows if abs(b) > abs(a) else columns,) * 2
+        # Lines break up alike, or some would be bolder, and out of step, or stripes would cross them.
+        line = ((b * x + a * y) / size).round().astype(int)
+        rows, columns = ((rows if abs(b) > abs(a) else columns) + 25 * line,) * 2
     return _ranked(np.add(order, 1e-6 * _bayer(columns, rows)) + 1e-12 * _bayer(x.astype(int), y.astype(int)))
 
 
