@@ -115,7 +115,9 @@ class Tool:
 
     def output_stem(self, image: Path) -> str:
         """What a result is called, before its extension."""
-        return f"{''.join(filter(str.isprintable, image.stem))[:50]}-{self.name}"
+        from core.media.picture import printable
+
+        return f"{printable(image.stem)[:50]}-{self.name}"
 
     def validate(self, values: Mapping[str, Any]) -> Options:
         """The options among `values`. None means the default."""

@@ -20,7 +20,7 @@ _SMALLEST_PIECE = 0.25
 def silhouette(sketch: Sketch) -> Bools:
     """From the mean style, so that every seed has the same one. Where a line is drawn, the edge is on it."""
     belief = resized(_cut(sketch, np.zeros(LATENT, np.float32))[0][0, 0], (FINE, FINE)) > 0
-    walls = cv2.dilate(sketch.lines.view(np.uint8), np.ones((2, 2))) > 0
+    walls = sketch.walls
     areas = flats(walls, FINE / 16)
     share = means(areas, belief)[areas, 0]
     # Within a closed outline the whole area goes one way. Across a gap, the network knows best.

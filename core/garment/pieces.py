@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from core.arrays import Bools, Floats, Ints
 from core.flats import flats
-from core.garment.sketch import FINE
+from core.garment.sketch import FINE, Sketch
 
 # A piece under this share of the garment is a collar, a cuff or a pocket: stiff, and sewn on top.
 _TRIM = 0.07
@@ -62,9 +62,9 @@ class Pieces:
         return (self.labels == max(found)[1]) & self.mask if found and not has_legs else np.zeros_like(self.mask)
 
 
-def pieces_of(lines: Bools, mask: Bools) -> Pieces:
+def pieces_of(sketch: Sketch, mask: Bools) -> Pieces:
     """Seams that nearly meet are taken to meet."""
-    walls = (cv2.dilate(lines.view(np.uint8), np.ones((2, 2))) > 0) | ~mask
+    walls = sketch.walls | ~mask
     labels = flats(walls, FINE / 28)
     return Pieces(mask, walls, labels, np.bincount(labels.ravel(), mask.ravel()) / mask.sum())
 

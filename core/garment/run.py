@@ -71,7 +71,7 @@ def garment(
     mask = silhouette(sketch)
     if mask.mean() < _SMALLEST_GARMENT:
         raise LimnerError(f"{picture.name}: these lines enclose no garment yet; draw more of its outline")
-    pieces = pieces_of(sketch.lines, mask)
+    pieces = pieces_of(sketch, mask)
     panels = None if hints is None else dye.panels(pieces, sketch.framed(hints.marks(picture, sketch.size)))
     design = Design(sketch, pieces, cut_of(sketch.lines, mask), colour, fabric, panels, options)
     size = fitted(*picture.size, options.size or max(picture.size))

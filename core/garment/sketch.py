@@ -1,6 +1,7 @@
 """Finds the drawing in a picture, whatever its pen, paper and light, and brings its lines to one width."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -29,7 +30,12 @@ class Sketch:
     """From the picture at `size` to the fine square."""
     size: tuple[int, int]
 
-    @property
+    @cached_property
+    def walls(self) -> Bools:
+        """The lines, thick enough that no area leaks through a diagonal."""
+        return cv2.dilate(self.lines.view(np.uint8), np.ones((2, 2))) > 0
+
+    @cached_property
     def ink(self) -> Floats:
         """The network's input."""
         pen = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))

@@ -1,6 +1,7 @@
 """A page at the size at which it is coloured, cut into areas of one tone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -43,7 +44,7 @@ class Areas:
         """`mean` for many channels on a coarse grid of that shape, given as (cells, C), without enlarging them."""
         return _pooled(self.labels, (1 - self.lines) ** 2, values, shape)
 
-    @property
+    @cached_property
     def is_bare(self) -> bool:
         """Whether the page is lines alone."""
         return bool(((self.density > 2 * BLANK) & (self.lines < 0.2)).mean() < 0.06)

@@ -60,7 +60,7 @@ def _toned(page: Page, size: tuple[int, int], chosen: Bools | None, options: Ret
     choice, used = screens_of(page, options.scale, fineness)
     if options.tones not in (None, "fill"):
         kind = str(options.tones)
-        weave = screens.Weave(kind, screens.customary(kind).angle if options.angle is None else options.angle)
+        weave = screens.weave_of(kind, options.angle)
         usual = used[np.bincount(choice.ravel(), page.legible().ravel()).argmax()]
         pitch = screens.spaced(kind, usual.pitch) / screens.spaced(usual.kind, 1)
         used.append(Screen(kind, weave.angle, screens.snapped(weave, pitch)))

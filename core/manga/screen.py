@@ -1,7 +1,5 @@
 """The `screen` tool: colour art to a black-and-white page."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -12,7 +10,7 @@ from core.manga.insight import Insight
 from core.manga.output import grey_result
 from core.manga.palette import palette_of
 from core.manga.press import Screen, press
-from core.manga.screens import WEAVES, Weave, customary
+from core.manga.screens import WEAVES, Weave
 from core.manga.spec import ScreenOptions
 from core.media import limits
 from core.media.picture import Picture
@@ -50,8 +48,7 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
         palette = palette_of(colour)
         choice, weaves = palette.families(colour), [WEAVES[number] for number in palette.weaves]
     else:
-        angle = customary(options.tones).angle if options.angle is None else options.angle
-        choice, weaves = np.zeros((1, 1), np.uint8), [replace(customary(options.tones), angle=angle)]
+        choice, weaves = np.zeros((1, 1), np.uint8), [screens.weave_of(options.tones, options.angle)]
     exact = dpi is not None and options.tones != "mixed"
     used = [Screen(weave.kind, weave.angle, pitch if exact else _fitting(weave, pitch, bool(dpi))) for weave in weaves]
     yield Preview(0.8, "Laying the tones")

@@ -1,7 +1,7 @@
 """Threshold screens. A pixel takes ink where the tone's density is above its screen, so tone is crisp at any size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -45,9 +45,10 @@ PITCH = 4 * math.sqrt(2)
 """The pitch in pixels at which the map's last channel, an octave a unit, is 0."""
 
 
-def customary(kind: str) -> Weave:
-    """That kind at the angle at which it is usually laid."""
-    return next(weave for weave in WEAVES if weave.kind == kind)
+def weave_of(kind: str, angle: float | None) -> Weave:
+    """That kind at that angle, or else at the one at which it is usually laid."""
+    usual = next(weave for weave in WEAVES if weave.kind == kind)
+    return usual if angle is None else replace(usual, angle=angle)
 
 
 def spot(kind: str, across: Floats, along: Floats) -> Floats:

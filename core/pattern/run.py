@@ -10,7 +10,6 @@ import numpy as np
 from core.arrays import Floats, Pixels
 from core.media.picture import Picture
 from core.media.pixels import fitted, to_bytes, with_area
-from core.media.svg_document import SvgDocument
 from core.pattern.artwork import wrong_places
 from core.pattern.assemble import design_of, tiled_design, to_picture, with_artwork, with_residual
 from core.pattern.design import Design
@@ -33,7 +32,7 @@ _LEAST_SHARE = 0.08
 def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture] | None = None) -> Frames:
     """Recover the picture's motifs and where they go."""
     given = motifs_from(motifs or [])
-    least = _SMALLEST_SVG if isinstance(picture.source, SvgDocument) else 0
+    least = _SMALLEST_SVG if picture.is_vector else 0
     size = with_area(*picture.size, np.clip(picture.size[0] * picture.size[1], least, _LARGEST))
     yield Preview(0, "Looking for motifs")
     image = picture.floats(size)
