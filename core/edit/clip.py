@@ -1,7 +1,5 @@
 """CLIP ViT-B/32 from the Hub: loaded once, on the best device."""
 
-import ctypes
-import platform
 from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -11,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
+from core import memory
 from core.edit.vision import VisionTower
 from core.errors import LimnerError
 
@@ -77,10 +76,6 @@ def _load(file: Path) -> Clip:
         clip = Clip(file, quantize=not torch.cuda.is_available())
     except SafetensorError:
         raise LimnerError(f"{file.resolve()}: the CLIP download is damaged; delete it and try again") from None
-    if platform.libc_ver()[0] == "glibc":
-        # Each step frees and asks again for the same activations. Paging them back in took a third of the time.
-        top_pad, mmap_threshold, libc = -2, -3, ctypes.CDLL(None)
-        libc.malloc_trim(0)
-        libc.mallopt(top_pad, 64 << 20)
-        libc.mallopt(mmap_threshold, 16 << 20)
+    memory.give_back()
+    memory.reuse_pages()
     return clip

@@ -11,7 +11,7 @@ from core.arrays import Floats
 from core.edit.freedom import Freedom
 
 # Each pull is a share of CLIP's own gradient.
-_FEATURES, _FLAT_FEATURES, _TONE, _BOLDNESS, _VIVIDNESS = 0.28, 0.02, 0.1, 0.08, 0.6
+_FEATURES, _FLAT_FEATURES, _TONE, _BOLDNESS, _VIVIDNESS, _CALM = 0.28, 0.02, 0.1, 0.08, 0.6, 0.08
 
 
 class Taste:
@@ -23,6 +23,8 @@ class Taste:
         features = (np.abs(self._luma - _wide(self._luma)) / 0.1).clip(0, 2) ** 2
         self._features = features * (_FLAT_FEATURES if freedom.flat_art else _FEATURES) / freedom.strength
         self._contrast = (1 + min(freedom.strength, 1.3)) * _wide(np.abs(_marks(self._luma))) + 0.02
+        smooth = (1 - _wide(np.abs(_marks(self._luma)), 15) / 0.03).clip(0)
+        self._start, self._calm = start, _CALM / freedom.strength * smooth[..., None]
         self._chroma = 1.2 * float(np.abs(start - self._luma[..., None]).mean()) + 1e-3
 
     def temper(self, gradient: Floats, image: Floats) -> Floats:
@@ -39,6 +41,10 @@ class Taste:
             marks = _marks(luma)
             wanting = (1 - _wide(np.abs(marks)) / self._contrast).clip(-1, 1)
             pull += _TONE * scale * drift - _BOLDNESS * np.sqrt(_wide(energy).clip(0)) * np.tanh(marks / 0.06) * wanting
+            # On smooth ground a change must earn its edges, or noise would pick out the trace's patches as blotches.
+            change = image - self._start
+            blotches = self._calm * np.tanh((change - _wide(change)) / 0.015)
+            gradient += scale * (blotches - _wide(blotches))
             chroma = image - luma[..., None]
             gradient -= _VIVIDNESS * scale * max(0.0, 1 - float(np.abs(chroma).mean()) / self._chroma) * chroma
         return np.asarray(gradient + pull[..., None])

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.edit.int8 import Int8Linear
+from core.threads import parallel_map
 
 VIEW = 224
 _PATCH, _WIDTH, _HEADS, _LAYERS = 32, 768, 12, 12
@@ -57,7 +58,7 @@ class VisionTower:
         kernel = weights("visual.conv1.weight") / torch.tensor(_DEVIATION)[:, None, None]
         self._embed_detail = linear(kernel.flatten(1), -kernel.sum((2, 3)) @ torch.tensor(_MEAN))
         self._embed_colour = placed(kernel.sum((2, 3)).T)
-        self._blocks = [block(f"visual.transformer.resblocks.{index}") for index in range(_LAYERS)]
+        self._blocks = parallel_map(block, (f"visual.transformer.resblocks.{index}" for index in range(_LAYERS)))
         names = ("class_embedding", "positional_embedding", "proj", "ln_pre.weight", "ln_pre.bias")
         self._own = {name: placed(weights(f"visual.{name}")) for name in (*names, "ln_post.weight", "ln_post.bias")}
 
