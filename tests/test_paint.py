@@ -113,7 +113,7 @@ def test_size_draws_the_same_strokes_again():
 
 def test_it_builds_up_from_coarse_to_fine():
     *previews, result = paint(PHOTO, PaintOptions(strokes=600))
-    assert all(isinstance(preview, Preview) and preview.milestone for preview in previews)
+    assert sum(isinstance(preview, Preview) and preview.milestone for preview in previews) == 5
     errors = [np.abs(preview.view() / 255 - PHOTO.floats((512, 341))[..., :3]).mean() for preview in previews[:9]]
     assert errors == sorted(errors, reverse=True)
     assert Image.open(io.BytesIO(result.encoders["webp"]())).n_frames > 20

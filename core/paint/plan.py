@@ -24,6 +24,8 @@ _PASSES = (
     (36, 0.005), (24, 0.015), (16, 0.04), (11, 0.09), (8, 0.17), (6, 0.30), (4.6, 0.48), (3.6, 0.72),
     (2.8, 1.0), (3.4, 1.2), (2.2, 1.2), (2.8, 1.2), (1.9, 1.15),
 )  # fmt: skip
+SCALES = (0, 2, 4, 6, 8)
+"""The passes at which the patches have about halved: the paper's scales."""
 _PATCHES_PER_STROKE = 0.09
 _DROP_BELOW = -2.0
 

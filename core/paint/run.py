@@ -13,7 +13,7 @@ from core.paint import brushes
 from core.paint.draw import draw, with_solved_colours
 from core.paint.easel import Easel
 from core.paint.painting import Painting
-from core.paint.plan import Proposer, ground_count, plan
+from core.paint.plan import SCALES, Proposer, ground_count, plan
 from core.paint.refine import refine
 from core.paint.spec import PaintOptions
 from core.paint.svg import write_svg
@@ -56,8 +56,9 @@ def paint(
 
     protected = ground_count(size[1], size[0], options.strokes) if chosen.prints else 0
     share = 0.25 if options.refine else 1.0
-    for progress in plan(easel, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected):
-        yield preview(share * progress, "Painting", milestone=True)
+    passes = plan(easel, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected)
+    for number, progress in enumerate(passes):
+        yield preview(share * progress, "Painting", milestone=number in SCALES)
     if options.refine:
         for step, progress in enumerate(refine(easel, _REFINE_STEPS, protected)):
             if step % 10 == 0:
