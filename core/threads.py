@@ -1,5 +1,6 @@
 """One thread budget for numba, torch and ONNX Runtime, and the pool that runs kernels."""
 
+import contextlib
 import inspect
 import os
 import zlib
@@ -12,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import joblib
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 
 P = ParamSpec("P")
@@ -28,8 +30,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     # files of the helpers that are compiled into it go in the name.
     helpers = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
     function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in sorted(helpers))):x}"
-    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast("Callable[P, R]", compiler(function))
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    # Where no folder can be written to, each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast("Callable[P, R]", compiled)
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
@@ -52,6 +57,9 @@ def _pool() -> ThreadPoolExecutor:
 if hasattr(os, "register_at_fork"):
     # A forked child inherits the pool but none of its threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
+    # It would also wait for ever on a compiler that another job was using.
+    _release = global_compiler_lock.release
+    os.register_at_fork(before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release)
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

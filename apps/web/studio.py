@@ -1,5 +1,7 @@
 """Builds the page and the API, and launches them."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import gradio as gr
@@ -7,6 +9,7 @@ import gradio as gr
 from apps.web import cache, edit_tab, flow, garment_tab, manga_tab, paint_tab, pattern_tab, zero_gpu
 from apps.web.api import add_endpoint
 from apps.web.picker import STATIC
+from core import memory
 from core.catalog import TOOLS
 from core.errors import LimnerError
 from core.media import limits
@@ -52,6 +55,10 @@ def launch(
     fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
     if zero_gpu.ON_ZERO_GPU:
         zero_gpu.on_gpu()
+    if gr.utils.get_space():
+        # A Space forgets its compiled kernels at every restart. Another process compiles them, so the page stays quick.
+        subprocess.Popen(["nice", sys.executable, "-m", "core.warm_up"], cwd=Path(__file__).parents[2])
+    memory.share_one_heap()
     cache.keep_bounded(Path(gr.utils.get_upload_folder()))
     try:
         build().launch(

@@ -1,4 +1,4 @@
-"""How large an input may be. All are checked before decoding."""
+"""How large an input may be, which is checked before decoding, and how much drawing an SVG may cost."""
 
 from core.errors import LimnerError
 
@@ -8,6 +8,8 @@ SVG_BYTES = 10_000_000
 SVG_ELEMENTS = 100_000
 BOOK_FILES = 2_000
 BOOK_BYTES = 2_000_000_000
+DRAWING_SECONDS, DRAWING_SECONDS_PER_PIXEL = 30, 2e-6
+DRAWING_BYTES = 3_000_000_000
 
 
 def check_pixels(width: float, height: float) -> None:

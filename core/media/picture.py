@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from core.arrays import Floats, Pixels
-from core.errors import LimnerError
+from core.errors import LimnerError, about
 from core.media import bitmap, limits
 from core.media.pixels import paper_rgb, premultiplied
 from core.media.svg_document import SvgDocument
@@ -43,7 +43,8 @@ class Picture:
         """Straight RGBA at `size`, or at its own. An SVG is drawn at that size, so it stays crisp."""
         size = size or self.size
         if isinstance(self.source, SvgDocument):
-            return self.source.render(size)
+            with about(self.name):
+                return self.source.render(size)
         # Lanczos would ring around the hard edges of a picture that is being enlarged.
         method = Image.Resampling.LANCZOS if size[0] < self.size[0] else Image.Resampling.BICUBIC
         return np.asarray(self.source.resize(size, method, reducing_gap=2.0))
@@ -94,12 +95,10 @@ def read_picture(path: Path) -> Picture:
     """Read a file, whatever its extension says. Errors begin with its name."""
     name = printable(path.name)
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, about(name):
             return Picture(name, _decode(file.read(limits.FILE_BYTES + 1)))
     except OSError as error:
         raise LimnerError(f"{name}: cannot be read ({error.strerror}); check the path") from None
-    except LimnerError as error:
-        raise LimnerError(f"{name}: {error}") from None
 
 
 def read_pictures(source: Path | Sequence[Path]) -> list[Picture]:

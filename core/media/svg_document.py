@@ -11,14 +11,12 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-import resvg_py
 from lxml import etree
-from PIL import Image
 
 from core.arrays import Pixels
 from core.errors import LimnerError
 from core.media import bitmap, limits
-from core.media.fonts import font_options
+from core.media.resvg import svg_pixels
 from core.media.svg_values import SVG, Element, href, length, numbers, tag
 
 _XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
@@ -47,21 +45,7 @@ class SvgDocument:
         scale = f"scale({size[0] / self.size[0]} {size[1] / self.size[1]})"
         etree.SubElement(frame, f"{{{SVG}}}g", transform=scale).append(copy.deepcopy(self.root))
         has_text = self.root.find(f".//{{{SVG}}}text") is not None
-        png = draw_svg(etree.tostring(frame, encoding="unicode"), has_text)
-        return np.asarray(Image.open(io.BytesIO(png)).convert("RGBA"))
-
-
-def draw_svg(markup: str, has_text: bool = False, size: tuple[int, int] | None = None) -> bytes:
-    """PNG bytes from resvg. The markup must be ours, or a `SvgDocument`'s: resvg opens the files that it links."""
-    try:
-        fonts = font_options() if has_text else {"skip_system_fonts": True}
-        width, height = size or (None, None)
-        return bytes(resvg_py.svg_to_bytes(markup, width=width, height=height, dpi=96, languages=["en"], **fonts))
-    except BaseException as error:
-        # A Rust panic arrives as a BaseException.
-        if isinstance(error, KeyboardInterrupt | SystemExit):
-            raise
-        raise LimnerError(f"the SVG cannot be drawn ({error}); save it again as plain SVG") from error
+        return svg_pixels(etree.tostring(frame, encoding="unicode"), size, has_text)
 
 
 def _parse_xml(content: bytes) -> Element:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from core.arrays import Floats
-from core.errors import LimnerError
+from core.errors import about
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, psnr, with_area
 from core.media.svg_document import SvgDocument
@@ -33,24 +33,22 @@ _FAITHFUL = 30.0
 def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None) -> Stage[Sheet]:
     """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round."""
     yield Preview(0, "Tracing")
-    try:
-        size, read = working_size(picture.size), None
-        if isinstance(picture.source, SvgDocument):
-            size = with_area(*picture.size, _SVG_AREA)
+    size, read = working_size(picture.size), None
+    if isinstance(picture.source, SvgDocument):
+        size = with_area(*picture.size, _SVG_AREA)
+        with about(picture.name):
             read = _read(picture.source, size)
-            if paths is not None and len(read) > paths:
-                read = None
-            elif _likeness(read, picture) >= _FAITHFUL:
-                return Sheet(read.resized(*picture.size), resolution=40_000)
-        image, scale = picture.floats(size), size[0] / picture.size[0]
-        focus = {f"face-{number}": box for number, box in enumerate(find_faces(image), 1)}
-        focus |= {name: (x * scale, y * scale, w * scale, h * scale) for name, (x, y, w, h) in (regions or {}).items()}
-        traced = yield from trace_pixels(image, paths or DEFAULT_PATHS, focus)
-        if read is not None and _likeness(read, picture) >= _likeness(traced, picture) - 1:
+        if paths is not None and len(read) > paths:
+            read = None
+        elif _likeness(read, picture) >= _FAITHFUL:
             return Sheet(read.resized(*picture.size), resolution=40_000)
-        return Sheet(traced.resized(*picture.size))
-    except LimnerError as error:
-        raise LimnerError(f"{picture.name}: {error}") from error
+    image, scale = picture.floats(size), size[0] / picture.size[0]
+    focus = {f"face-{number}": box for number, box in enumerate(find_faces(image), 1)}
+    focus |= {name: (x * scale, y * scale, w * scale, h * scale) for name, (x, y, w, h) in (regions or {}).items()}
+    traced = yield from trace_pixels(image, paths or DEFAULT_PATHS, focus)
+    if read is not None and _likeness(read, picture) >= _likeness(traced, picture) - 1:
+        return Sheet(read.resized(*picture.size), resolution=40_000)
+    return Sheet(traced.resized(*picture.size))
 
 
 def _read(document: SvgDocument, size: tuple[int, int]) -> Scene:

@@ -1,6 +1,5 @@
 """Draws the Pattern tab's examples from the built-in motifs: `python -m training.pattern.examples`."""
 
-import io
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from core.media.pixels import css_colour
-from core.media.svg_document import draw_svg
+from core.media.resvg import svg_pixels
 from core.pattern.motif import affine, library, turned
 from training.pattern.sampler import Ornament, drawn_by_resvg, sample
 
@@ -49,4 +48,5 @@ if __name__ == "__main__":
     fans = (
         f'<use href="#fan" x="{64 * x + 32 * (y % 2)}" y="{20 * y}"/>' for y in range(-2, 29) for x in range(-1, 10)
     )
-    Image.open(io.BytesIO(draw_svg(_TILES.format("".join(fans))))).save(EXAMPLES / "tiles.png", optimize=True)
+    tiles = svg_pixels(_TILES.format("".join(fans)), (512, 512))
+    Image.fromarray(tiles).save(EXAMPLES / "tiles.png", optimize=True)

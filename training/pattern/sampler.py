@@ -13,7 +13,8 @@ from PIL import Image
 
 from core.arrays import Floats, Pixels
 from core.media.pixels import hex_colour, to_bytes
-from core.media.svg_document import SvgDocument, draw_svg
+from core.media.resvg import svg_pixels
+from core.media.svg_document import SvgDocument
 from core.pattern.motif import Motif, affine, turned
 
 COUNTS = (9, 16, 25, 36, 49)
@@ -54,8 +55,8 @@ def drawn_by_resvg(ornament: Ornament) -> Pixels:
     )
     size = f'width="{ornament.side}" height="{ornament.side}"'
     ground = f'<rect {size} fill="{hex_colour(ornament.background)}"/>'
-    png = draw_svg(f'<svg xmlns="http://www.w3.org/2000/svg" {size}><defs>{definitions}</defs>{ground}{uses}</svg>')
-    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size}><defs>{definitions}</defs>{ground}{uses}</svg>'
+    return svg_pixels(svg, (ornament.side, ornament.side))[..., :3].copy()
 
 
 def _markup(motif: Motif) -> str:

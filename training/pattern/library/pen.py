@@ -1,16 +1,14 @@
 """The pen that motifs are drawn with. A figure is a mask over a square from -50 to 50; points are complex."""
 
 import cmath
-import io
 import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from core.arrays import Bools, Ints
-from core.media.svg_document import draw_svg
+from core.media.resvg import svg_pixels
 from core.vector.trace.fit import Points
 
 SIDE, UNIT = 960, 8
@@ -39,8 +37,7 @@ def path(data: str, stroke: float = 0, join: str = "round") -> Bools:
     cap = "square" if join == "miter" else "round"
     style = f'fill="none" stroke="#000" stroke-width="{stroke}" stroke-linejoin="{join}" stroke-linecap="{cap}"'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{SIDE}" height="{SIDE}" viewBox="-60 -60 120 120">'
-    png = draw_svg(f'{svg}<path d="{data}" {style if stroke else ""}/></svg>')
-    return np.asarray(Image.open(io.BytesIO(png)))[..., 3] > 127
+    return svg_pixels(f'{svg}<path d="{data}" {style if stroke else ""}/></svg>', (SIDE, SIDE))[..., 3] > 127
 
 
 def both_sides(figure: Bools) -> Bools:
