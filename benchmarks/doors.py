@@ -1,32 +1,32 @@
-"""Each tool through the command line, the API and the page: cold and warm, on a small and a large picture."""
+"""Each tool alone, beside its peer, and through the command line, the API and the page: cold and warm."""
 
-import contextlib
-import os
-import shutil
-import socket
+import pkgutil
+import re
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 from gradio_client import Client, handle_file
-from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
-from benchmarks.common import Data, row
+from apps.web.jobs import outbox, paced
+from benchmarks.common import Data, result_of, row, timed
+from benchmarks.samples import SIZES, sample_for
+from benchmarks.studio import LIMNER, browsing, server_of, serving
+from benchmarks.trace import vtraced
 from core.catalog import TOOLS
-from core.pattern.motif import library
-from core.tool import Tool
-from training.pattern.sampler import drawn_by_resvg, sample
+from core.media.picture import read_picture
+from core.tool import Result, Tool
 
-LIMNER = str(Path(sys.executable).with_name("limner"))
 PROMPT = "stained glass"
+Peer = Callable[[Path], Any]
 _BUTTONS = {
     "trace": ("Vector edit", "Just trace"),
     "edit": ("Vector edit", "Edit"),
@@ -38,48 +38,38 @@ _BUTTONS = {
     "garment": ("Garment", ""),
 }
 _MODES = {"colorize": "Add colour", "retone": "Change tone"}
+# The page times itself, from the click or the upload, so that no polling competes with the job.
+_STOPWATCH = """(start) => {
+  window.timing = new Promise((done) => {
+    let started, first;
+    document.addEventListener(start, () => (started = performance.now()), { capture: true, once: true });
+    document.addEventListener("load", ({ target }) => {
+      const seconds = (performance.now() - started) / 1000;
+      if (started && target.closest(".limner-live, .limner-compare")) first ??= seconds;
+      if (started && target.closest(".limner-compare")) done([first, seconds]);
+    }, true);
+  });
+}"""
 
 
-@contextlib.contextmanager
-def serving(folder: Path, *arguments: str, command: Sequence[str] = (), **settings: str) -> Iterator[str]:
-    """The address of a real `limner serve`, or of `command`, whose cache, log and pid are in `folder`."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    settings |= {"GRADIO_TEMP_DIR": str(folder / "cache"), "GRADIO_SERVER_PORT": str(port)}
-    url = f"http://127.0.0.1:{port}"
-    with (folder / "server.log").open("w") as log:
-        command = command or [LIMNER, "serve", "--port", str(port), *arguments]
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | settings, cwd=folder)
-    (folder / "server.pid").write_text(str(process.pid))
-    try:
-        for _ in range(1200):
-            assert process.poll() is None, (folder / "server.log").read_text()
-            with contextlib.suppress(OSError):
-                urllib.request.urlopen(url, timeout=5).close()
-                break
-            time.sleep(0.1)
-        yield url
-    finally:
-        process.terminate()
-        process.wait(30)
+def alone(tool: Tool, file: Path) -> bytes:
+    """From file to first format in this process, with no preview drawn."""
+    return result_of(tool.run(file, {"prompt": PROMPT})).encoders[tool.formats[0]]()
 
 
-@contextlib.contextmanager
-def browsing(url: str) -> Iterator[Page]:
-    """The studio in Chromium: the one on PATH, or else Playwright's own."""
-    with sync_playwright() as playwright:
-        found = shutil.which("chromium") or shutil.which("chromium-browser")
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=found, args=quiet)
-        page = browser.new_page(viewport={"width": 1300, "height": 1200})
-        page.set_default_timeout(120_000)
-        page.goto(url)
-        page.get_by_role("button", name="Edit", exact=True).wait_for()
-        yield page
+def streaming(tool: Tool, file: Path) -> float:
+    """The share of a job that goes on drawing and writing the previews that a server would send."""
+    started, spent = time.perf_counter(), 0.0
+    with outbox("") as box:
+        for frame in paced(tool.run(file, {"prompt": PROMPT})):
+            if isinstance(frame, Result):
+                frame.encoders[tool.formats[0]]()
+            elif view := frame.view:
+                spent += timed(lambda: box.preview(view()))[1]
+    return spent / (time.perf_counter() - started - spent)
 
 
-def by_command(tool: Tool, file: Path) -> tuple[float, str]:
+def by_command(tool: Tool, file: Path) -> tuple[float, int]:
     """Seconds and peak megabytes of a fresh process."""
     # A process inherits its parent's peak, so a small one goes in between.
     script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
@@ -87,11 +77,11 @@ def by_command(tool: Tool, file: Path) -> tuple[float, str]:
     command = [LIMNER, tool.name, file, *prompt, "-o", file.with_name(f"out.{tool.formats[0]}")]
     started = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split()[-1]
-    return time.perf_counter() - started, f"{int(kilobytes) / 1000:.0f}"
+    return time.perf_counter() - started, int(kilobytes) // 1000
 
 
 def by_api(client: Client, tool: Tool, file: Path) -> tuple[float, float]:
-    """Seconds to the first picture, and to the file."""
+    """Seconds to the first picture, and to the downloaded file."""
     started, prompt = time.perf_counter(), [PROMPT] * (tool.name == "edit")
     job = client.submit(handle_file(file), *prompt, formats=[tool.formats[0]], api_name=f"/{tool.name}")
     while not any(preview or files for preview, files, _ in job.outputs()) and not job.done():
@@ -101,8 +91,8 @@ def by_api(client: Client, tool: Tool, file: Path) -> tuple[float, float]:
     return first, time.perf_counter() - started
 
 
-def by_page(page: Page, tool: Tool, file: Path) -> float:
-    """Seconds from the click, or from the upload where that starts the job, to the result on the page."""
+def by_page(page: Page, tool: Tool, file: Path) -> Sequence[float]:
+    """Seconds to the first picture and to the result, from the click, or from the upload where that starts the job."""
     tab, button = _BUTTONS[tool.name]
     page.reload()
     page.get_by_role("tab", name=tab).click()
@@ -110,56 +100,74 @@ def by_page(page: Page, tool: Tool, file: Path) -> float:
         page.get_by_text(_MODES[tool.name], exact=True).click()
     if tool.name == "edit":
         page.get_by_label("Turn it into").fill(PROMPT)
+    page.evaluate(_STOPWATCH, "click" if button else "change")
     page.locator(".limner-file:visible input[type=file]").set_input_files(file)
-    started = time.perf_counter()
     if button:
         page.locator(".limner-stage:visible img").wait_for()
-        started = time.perf_counter()
         page.get_by_role("button", name=button, exact=True).click()
-    page.locator(".limner-compare:visible img").first.wait_for()
-    return time.perf_counter() - started
+    seconds: list[float] = page.evaluate("window.timing")
+    page.locator(".limner-onward:visible").wait_for()
+    return seconds
 
 
-def _inputs(data: Path, folder: Path) -> dict[str, list[Path]]:
-    """A small and a large file for each tool."""
-
-    def saved(image: Image.Image, kind: str, *sizes: tuple[int, int]) -> list[Path]:
-        files = [folder / f"{kind} {width} x {height}.jpg" for width, height in sizes]
-        for file, size in zip(files, sizes, strict=True):
-            image.convert("RGB").resize(size).save(file, quality=92)
-        return files
-
-    photos = saved(Image.open(data / "photos/guitar.jpg"), "photo", (512, 512), (4000, 3000))
-    art = saved(Image.open(min((data / "comics/test").iterdir())), "art", (1414, 2000), (6071, 8598))
-    pages = saved(Image.open(data / "manga/blackjack-066.jpg"), "page", (1414, 2000), (6071, 8598))
-    sketches = saved(Image.open(data / "sketches/jacket-04.png"), "sketch", (512, 512), (2048, 2048))
-    ornaments = [folder / f"ornament {side} x {side}.png" for side in (512, 2048)]
-    for file, side, count in zip(ornaments, (512, 2048), (25, 500), strict=True):
-        Image.fromarray(drawn_by_resvg(sample(library(), np.random.default_rng(2000), side, count))).save(file)
-    own = {"pattern": ornaments, "screen": art, "colorize": pages, "retone": pages, "garment": sketches}
-    return {tool.name: own.get(tool.name, photos) for tool in TOOLS}
+def _typical(measure: Callable[[], Any]) -> Any:
+    """The median of five, or of as many as fit in four seconds."""
+    deadline, runs = time.monotonic() + 4, [measure()]
+    while len(runs) < 5 and time.monotonic() < deadline:
+        runs.append(measure())
+    return np.median(runs, axis=0)
 
 
-def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool. May be repeated.")] = None) -> None:
-    """A command is always cold. The server is warm, after one run of the tool."""
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs = _inputs(data, folder := Path(scratch))
-        started = time.perf_counter()
-        with serving(folder) as url, browsing(url) as page:
-            print(f"The page is ready {time.perf_counter() - started:.1f} s after launch.")
-            client = Client(url, verbose=False, download_files=folder)
-            row("Tool", "Picture", "Command, s", "Peak MB", "API, first picture", "API, s", "Page, s")
-            for tool in (tool for tool in TOOLS if tool.name in (only or _BUTTONS)):
-                files = inputs[tool.name]
-                by_api(client, tool, files[0])
-                for file in files:
-                    row(
-                        tool.name,
-                        file.stem,
-                        *by_command(tool, file),
-                        *by_api(client, tool, file),
-                        by_page(page, tool, file),
-                    )
+def _peak(folder: Path) -> int:
+    status = Path(f"/proc/{server_of(folder).pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1000
+
+
+def measure(tool: Tool, files: Sequence[Path], peer: Peer | None, folder: Path) -> tuple[list[list[Any]], list[Any]]:
+    """A row of warm figures for each file, and one of cold figures for the first. Each cold job has a new server."""
+
+    def seconds(work: Peer, file: Path) -> float:
+        return float(_typical(lambda: timed(partial(work, file))[1]))
+
+    with serving(folder) as url:
+        cold_api = by_api(Client(url, verbose=False, download_files=folder), tool, files[0])[1]
+    started, warm = time.perf_counter(), []
+    with serving(folder) as url, browsing(url) as page:
+        ready, cold_page = time.perf_counter() - started, by_page(page, tool, files[0])[1]
+        client, commands = Client(url, verbose=False, download_files=folder), [by_command(tool, f) for f in files]
+        alone(tool, files[0])
+        for file, command in zip(files, commands, strict=True):
+            own, share = seconds(partial(alone, tool), file), _typical(partial(streaming, tool, file))
+            api, web = (_typical(partial(*door, tool, file)) for door in ((by_api, client), (by_page, page)))
+            warm.append([tool.name, file.stem, own, f"{share:.0%}", *api, *web, *command, _peak(folder)])
+        ratio = "" if peer is None else seconds(peer, files[0]) / warm[0][2]
+    return warm, [tool.name, ready, cold_api, cold_page, ratio]
+
+
+def main(
+    data: Data,
+    only: Annotated[list[str] | None, typer.Option(help="A tool. May be repeated.")] = None,
+    peer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOOL=MODULE:FUNCTION", help="A function that takes a picture's path. May be repeated."),
+    ] = None,
+) -> None:
+    """The peer of trace is vtracer; others are yours to name."""
+    peers: dict[str, Peer] = {"trace": lambda file: vtraced(read_picture(file))}
+    peers |= {name: pkgutil.resolve_name(place) for name, place in (each.split("=") for each in peer or ())}
+    row(
+        "Tool", "Picture", "Alone", "Previews", "API, first", "API", "Page, first", "Page", "Command", "MB", "Server MB"
+    )
+    colds = []
+    for tool in (tool for tool in TOOLS if tool.name in (only or SIZES)):
+        with tempfile.TemporaryDirectory() as scratch:
+            files = [sample_for(tool.name, size, data, Path(scratch)) for size in SIZES[tool.name]]
+            warm, cold = measure(tool, files, peers.get(tool.name), Path(scratch))
+        colds.append(cold)
+        for cells in warm:
+            row(*cells)
+    for cells in (["Tool", "Page ready", "First job, API", "First job, page", "Peer's time over ours"], *colds):
+        row(*cells)
 
 
 if __name__ == "__main__":

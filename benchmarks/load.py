@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import typer
 from gradio_client import Client, handle_file
 
 from apps.web.picker import EXAMPLES
 from benchmarks.common import row
-from benchmarks.doors import serving
+from benchmarks.studio import server_of, serving
 
 Job = tuple[str, str, dict[str, Any]]
 _SLOW: list[Job] = [("edit", "horse.png", {"prompt": "zebra", "quality": "draft", "formats": ["svg"]})]
@@ -46,7 +45,7 @@ def main(clients: int = 20, seconds: int = 600, cache_mb: int = 150) -> None:
         tempfile.TemporaryDirectory() as scratch,
         serving(folder := Path(scratch), LIMNER_CACHE_MB=str(cache_mb)) as url,
     ):
-        server, jobs = psutil.Process(int((folder / "server.pid").read_text())), _SLOW + _OTHERS
+        server, jobs = server_of(folder), _SLOW + _OTHERS
         sessions = [Client(url, verbose=False, download_files=folder / f"got-{number}") for number in range(clients)]
         alone = [_run(folder, sessions[0], job, "alone") for job in jobs]
         waits, wrong, deadline = defaultdict(list), [], time.monotonic() + seconds
@@ -64,7 +63,9 @@ def main(clients: int = 20, seconds: int = 600, cache_mb: int = 150) -> None:
             visits = [pool.submit(visit, number) for number in range(clients)]
             while time.monotonic() < deadline:
                 time.sleep(2)
-                samples.append((server.memory_info().rss / 1e6, _megabytes(folder / "cache")))
+                samples.append(
+                    (sum(p.memory_info().rss for p in (server, *server.children())) / 1e6, _megabytes(folder / "cache"))
+                )
             for each in visits:
                 each.result()
         row("Tool", "Jobs", "Median, s", "Longest, s", "Unlike the job alone")

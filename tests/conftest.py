@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.doors import serving
+from benchmarks.studio import serving
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import result_of
-from benchmarks.doors import LIMNER
+from benchmarks.studio import LIMNER
 from core.media.picture import Picture, read_picture
 from core.media.pixels import premultiplied
 from core.media.svg_document import SvgDocument

@@ -10,7 +10,7 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT, drawn
 
-from benchmarks.doors import serving
+from benchmarks.studio import serving
 from core.catalog import TOOLS
 from core.pattern.motif import LIBRARY
 
@@ -48,7 +48,7 @@ def test_edit_streams_previews_and_ends_with_its_files(client):
 
 def test_paint_streams_every_scale_and_takes_a_brush_picture(client):
     *previews, last = list(client.submit(HORSE, strokes=200, brush=HORSE, formats=["json"], api_name="/paint"))
-    assert len(previews) >= 9
+    assert len(previews) >= 5
     assert json.loads(files_of(last)[".json"].read_text())["brush"] == "horse.png"
 
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import EXAMPLES, decoded, drawn
 from playwright.sync_api import expect
 
-from benchmarks.doors import browsing
+from benchmarks.studio import browsing
 
 expect.set_options(timeout=120_000)
 

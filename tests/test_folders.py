@@ -11,7 +11,7 @@ from helpers import decoded
 from PIL import Image
 
 from apps.cli import limner
-from benchmarks.doors import LIMNER
+from benchmarks.studio import LIMNER
 from core.errors import LimnerError
 from core.media import limits
 

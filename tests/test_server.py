@@ -18,7 +18,7 @@ from test_media import REFUSED
 from apps.options import declared_options
 from apps.web import cache
 from apps.web.studio import QUEUE_LENGTH
-from benchmarks.doors import LIMNER, browsing
+from benchmarks.studio import LIMNER, browsing
 from core.catalog import TOOLS
 from core.media import limits
 

@@ -9,7 +9,7 @@ from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT, drawn
 from stand_ins import Scheduler, standing_in
 
-from benchmarks.doors import serving
+from benchmarks.studio import serving
 
 # The worker's first act is to open the GPU, which is the one thing left out.
 SPACE = f"""
