@@ -131,15 +131,15 @@ def measure(tool: Tool, files: Sequence[Path], peer: Peer | None, folder: Path) 
 
     with serving(folder) as url:
         cold_api = by_api(Client(url, verbose=False, download_files=folder), tool, files[0])[1]
-    started, warm = time.perf_counter(), []
+    started, warm = time.perf_counter(), list[list[Any]]()
     with serving(folder) as url, browsing(url) as page:
         ready, cold_page = time.perf_counter() - started, by_page(page, tool, files[0])[1]
         client, commands = Client(url, verbose=False, download_files=folder), [by_command(tool, f) for f in files]
         alone(tool, files[0])
         for file, command in zip(files, commands, strict=True):
             own, share = seconds(partial(alone, tool), file), _typical(partial(streaming, tool, file))
-            api, web = (_typical(partial(*door, tool, file)) for door in ((by_api, client), (by_page, page)))
-            warm.append([tool.name, file.stem, own, f"{share:.0%}", *api, *web, *command, _peak(folder)])
+            doors = *_typical(partial(by_api, client, tool, file)), *_typical(partial(by_page, page, tool, file))
+            warm.append([tool.name, file.stem, own, f"{share:.0%}", *doors, *command, _peak(folder)])
         ratio = "" if peer is None else seconds(peer, files[0]) / warm[0][2]
     return warm, [tool.name, ready, cold_api, cold_page, ratio]
 

@@ -63,9 +63,8 @@ def main(clients: int = 20, seconds: int = 600, cache_mb: int = 150) -> None:
             visits = [pool.submit(visit, number) for number in range(clients)]
             while time.monotonic() < deadline:
                 time.sleep(2)
-                samples.append(
-                    (sum(p.memory_info().rss for p in (server, *server.children())) / 1e6, _megabytes(folder / "cache"))
-                )
+                memory = sum(process.memory_info().rss for process in (server, *server.children()))
+                samples.append((memory / 1e6, _megabytes(folder / "cache")))
             for each in visits:
                 each.result()
         row("Tool", "Jobs", "Median, s", "Longest, s", "Unlike the job alone")

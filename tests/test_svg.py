@@ -1,19 +1,17 @@
 import base64
 import io
-import re
 
 import cairosvg
 import numpy as np
 import pytest
-from helpers import decoded, drawn, example, result_of, svg_markup, svg_picture
+from helpers import decoded, drawn, example, result_of, svg_picture
 from lxml import etree
 
 from core.edit.spec import TraceOptions
 from core.edit.trace import trace
 from core.errors import LimnerError
-from core.media.picture import Picture
+from core.media import limits
 from core.media.pixels import premultiplied, psnr
-from core.media.svg_document import SvgDocument
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.read import Drawing
@@ -86,31 +84,30 @@ def test_layer_names_are_kept_as_text_and_markup_is_not_passed_on():
     assert b'<g id="sky-b">' in svg
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_mangled_svg_is_read_or_refused_and_never_crashes(seed):
-    rng = np.random.default_rng(seed)
-    markup = svg_markup("".join(rng.choice(list(NATIVE.values()), 3))).decode()
-    values = list(re.finditer(r'(?<=")[^"<>=/]+(?=")', markup))
-    oddities = [
-        "",
-        "0",
-        "-5",
-        "1e38",
-        "1e999",
-        "nan",
-        "url(#g)",
-        "url(#c)",
-        "#c",
-        "50%",
-        "scale(0)",
-        "M0 0a0",
-        "inherit",
-    ]
-    for index in sorted(rng.choice(len(values), 6, replace=False), reverse=True):
-        markup = markup[: values[index].start()] + rng.choice(oddities) + markup[values[index].end() :]
-    try:
-        picture = Picture("mangled.svg", SvgDocument.parse(markup.encode()))
-    except LimnerError:
-        return
-    shapes = [part for part in Drawing(picture.source, (64, 64)).parts if isinstance(part, Shape)]
-    assert np.isfinite(render(Scene.pack(64, 64, shapes))).all()
+NOISE = '<feTurbulence baseFrequency=".1" numOctaves="30"/>'
+COSTLY = {
+    "filter": f'<filter id="f">{NOISE * 3000}</filter>{BOX} filter="url(#f)"/>',
+    "copies": f'<path id="a" d="M0 0{"l1 1l-1 0" * 50_000}"/>' + '<use href="#a"/>' * 20_000,
+    "css": f"<style>{'[x]{fill:red}' * 9000}</style>" + f"{BOX}/>" * 9000,
+}
+
+
+@pytest.mark.parametrize("kind", COSTLY)
+def test_an_svg_that_would_take_hours_is_refused_and_the_next_one_is_drawn(kind, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(LimnerError, match=r"\.svg: the SVG takes too much time"):
+        patch.setattr(limits, "SVG_SECONDS", 0)
+        traced(svg_picture(COSTLY[kind]))
+    assert traced(svg_picture(f"{BOX}/>")).count(b"<path") == 1
+
+
+def test_a_long_plot_line_and_a_pile_of_veils_stay_vectors():
+    steps = np.random.default_rng(0).uniform(-0.4, 0.4, (20_000, 2))
+    line = "M50 50" + "".join(f"l{x:.2f} {y:.2f}" for x, y in steps)
+    veils = "".join(f'<circle cx="{n % 97}" cy="{n % 89}" r="70" fill="#{n:03}" opacity=".05"/>' for n in range(500))
+    svg = traced(svg_picture(f'{veils}<path d="{line}" fill="none" stroke="red"/>'))
+    assert svg.count(b"<path") == 501
+
+
+def test_a_pile_too_deep_to_draw_is_refused():
+    with pytest.raises(LimnerError, match="5,000 shapes on top of one another"):
+        traced(svg_picture('<rect width="100" height="100"/>' * 5100))

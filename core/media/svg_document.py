@@ -8,6 +8,7 @@ import math
 import re
 import urllib.parse
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,9 @@ class SvgDocument:
         _check_pictures(root, nested)
         return cls(root, _settle_size(root))
 
+    def __reduce__(self) -> tuple[Callable[..., "SvgDocument"], tuple[bytes, tuple[int, int]]]:
+        return _restored, (etree.tostring(self.root), self.size)
+
     def render(self, size: tuple[int, int]) -> Pixels:
         """Straight RGBA from resvg, stretched to exactly `size`."""
         frame = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}, width=str(size[0]), height=str(size[1]))
@@ -46,6 +50,11 @@ class SvgDocument:
         etree.SubElement(frame, f"{{{SVG}}}g", transform=scale).append(copy.deepcopy(self.root))
         has_text = self.root.find(f".//{{{SVG}}}text") is not None
         return svg_pixels(etree.tostring(frame, encoding="unicode"), size, has_text)
+
+
+def _restored(content: bytes, size: tuple[int, int]) -> SvgDocument:
+    """From a document's own markup, which has been checked already."""
+    return SvgDocument(etree.fromstring(content, etree.XMLParser(huge_tree=True)), size)
 
 
 def _parse_xml(content: bytes) -> Element:

@@ -15,6 +15,8 @@ from core.vector.fills import Fills, between_stops, position
 from core.vector.scene import FLAT
 
 _FAINT = 2e-4
+_DEEPEST_TAPE = 78
+"""Fragments for the average pixel. Under that many veils, paths are drawn but get no gradient."""
 _COVER, _SLOPE, _CLEAR = range(3)
 
 
@@ -62,7 +64,7 @@ def draw_band(outlines: Outlines, fills: Fills, band: Floats, top: int, keep_tap
             visible = sight if keep_tape else clear
             end = _scan(winding, spans, first, last, outlines.even_odd[path], visible, pixels, values, used)
             _composite(fills, path, pixels, values, used, end, top, width, image, clear, sight)
-            used = end if keep_tape else 0
+            used = end if keep_tape and end <= _DEEPEST_TAPE * rows * width else used
         ends[path] = used
     return Tape(pixels, values, ends)
 

@@ -1,22 +1,22 @@
 """Any input to a scene: an SVG is read, and a picture is traced."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from core.arrays import Floats
-from core.errors import about
+from core.errors import LimnerError, about
+from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, psnr, with_area
 from core.media.svg_document import SvgDocument
-from core.media.svg_values import Element
 from core.tool import Preview, Stage, finish
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
-from core.vector.svg.read import Drawing
+from core.vector.svg.runs import runs_of
 from core.vector.svg.write import Sheet
 from core.vector.trace.faces import find_faces
 from core.vector.trace.picture import trace_pixels, working_size
@@ -25,7 +25,6 @@ from core.vector.trace.regions import Box
 DEFAULT_PATHS = 2000
 
 _SVG_AREA = 900**2
-_MOST_TRACED_RUNS = 12
 _FAITHFUL = 30.0
 """Below this PSNR against resvg, the reader has met something that it misunderstands."""
 
@@ -53,20 +52,13 @@ def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, 
 
 def _read(document: SvgDocument, size: tuple[int, int]) -> Scene:
     """The SVG's own shapes, with each run of elements that a scene cannot hold traced in its place."""
-    drawing = Drawing(document, size)
-    runs = [list(run) for _, run in itertools.groupby(drawing.parts, lambda part: isinstance(part, Shape))]
-    foreign = [index for index, run in enumerate(runs) if not isinstance(run[0], Shape)]
-    # Each run costs a drawing and a trace. The excess is traced in one, at the depth of its last element.
-    for index in foreign[_MOST_TRACED_RUNS - 1 : -1]:
-        runs[foreign[-1]] += runs[index]
-        runs[index] = []
     shapes: list[Shape] = []
-    for run in runs:
-        elements: list[Element] = [part for part in run if not isinstance(part, Shape)]
-        shapes += [part for part in run if isinstance(part, Shape)]
-        if elements:
-            shapes += _trace_alone(drawing.alone(elements), size)
-    return Scene.pack(*size, shapes)
+    for part in limits.within_svg_caps(partial(runs_of, document, size), size):
+        shapes += [part] if isinstance(part, Shape) else _trace_alone(part, size)
+    scene = Scene.pack(*size, shapes)
+    if _depth(scene) > limits.SVG_DEPTH:
+        raise LimnerError(f"the SVG has over {limits.SVG_DEPTH:,} shapes on top of one another; simplify it")
+    return scene
 
 
 def _trace_alone(document: SvgDocument, size: tuple[int, int]) -> list[Shape]:
@@ -82,11 +74,20 @@ def _trace_alone(document: SvgDocument, size: tuple[int, int]) -> list[Shape]:
     return [replace(shape, layer="traced") for shape in scene.resized(*size).shapes()]
 
 
+def _depth(scene: Scene) -> float:
+    """How many paths cover the average pixel: so faint that none hides another, their opacities add up."""
+    faint = 1e-6
+    return float(
+        render(replace(scene.resized(32, 32), colours=np.full_like(scene.colours, faint)))[..., 3].mean() / faint
+    )
+
+
 def _likeness(scene: Scene, picture: Picture) -> float:
     """PSNR against the picture, at a size at which the two renderers' anti-aliasing hardly differs."""
 
     def halved(image: Floats) -> Floats:
         return cv2.resize(image, fitted(*size, max(size) / 2), interpolation=cv2.INTER_AREA)
 
-    size = fitted(*picture.size, 768)
+    # resvg takes seconds over a deep pile of shapes, so such a pile is compared smaller.
+    size = fitted(*picture.size, 768 / max(1, _depth(scene) / 30) ** 0.5)
     return psnr(halved(render(scene.resized(*size))), halved(picture.floats(size)))

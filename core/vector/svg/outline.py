@@ -18,6 +18,8 @@ Viewport = tuple[float, float]
 _CAPS = {"round": pathops.LineCap.ROUND_CAP, "square": pathops.LineCap.SQUARE_CAP}
 _JOINS = {"round": pathops.LineJoin.ROUND_JOIN, "bevel": pathops.LineJoin.BEVEL_JOIN}
 _MOST_DASHES = 5000
+_MOST_POINTS_TO_TIDY = 5000
+"""Tidying takes time with the square of the points."""
 _FARTHEST = 1e7
 
 
@@ -117,8 +119,9 @@ def stroked(path: pathops.Path, style: Style, viewport: Viewport, to_picture: Af
     outline.convertConicsToQuads(0.1)
     outline.fillType = pathops.FillType.WINDING
     # A stroke that overlaps itself draws right as it is; it is only tidier to edit without.
-    with contextlib.suppress(pathops.PathOpsError):
-        outline = pathops.simplify(outline, fix_winding=True, keep_starting_points=False)
+    if len(outline.points) <= _MOST_POINTS_TO_TIDY:
+        with contextlib.suppress(pathops.PathOpsError):
+            outline = pathops.simplify(outline, fix_winding=True, keep_starting_points=False)
     return bounded(outline.transform(*to_picture.scale(1 / zoom)))
 
 

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import cache
 
 import pathops
 from lxml import etree
@@ -48,6 +49,7 @@ class Drawing:
         resolve_css(root)
         self._named = {element.get("id", ""): element for element in reversed(list(root.iter())) if element.get("id")}
         self._expand_uses()
+        self._clip_union = cache(self._join_clip)
         scale = Affine2D.identity().scale(size[0] / document.size[0], size[1] / document.size[1])
         self.parts: list[Shape | Element] = [
             Shape(
@@ -145,6 +147,9 @@ class Drawing:
             for area in _areas(parts):
                 whole.addPath(area.path)
             to_picture @= box_frame(whole.transform(*place.to_picture.inverse()))
+        return self._clip_union(clip, to_picture, place.viewport)
+
+    def _join_clip(self, clip: Element, to_picture: Affine2D, viewport: Viewport) -> pathops.Path:
         union = pathops.Path()
         for child in clip:
             shape, placed = child, to_picture @ transform_of(child)
@@ -157,7 +162,7 @@ class Drawing:
                 raise UnsupportedError
             if tag(shape) in SHAPES and shape.get("display") != "none":
                 rule = inherit(inherit(inherit(INHERITED, clip), child), shape)["clip-rule"]
-                path = outline.bounded(outline.outline_of(shape, place.viewport, rule).transform(*placed))
+                path = outline.bounded(outline.outline_of(shape, viewport, rule).transform(*placed))
                 union = combined(union, path, pathops.PathOp.UNION)
         return union
 
