@@ -13,11 +13,12 @@ from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import premultiplied, psnr
 from core.media.svg_document import SvgDocument
-from core.pattern import insight
+from core.pattern import insight, on_device
 from core.pattern.artwork import artwork_of
 from core.pattern.layout import Instance, Layout, Pose
 from core.pattern.motif import affine, library, motifs_from, turned
 from core.pattern.run import pattern
+from core.pattern.search import search
 from core.pattern.shortlist import presence
 from core.pattern.spec import PatternOptions
 from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sample
@@ -107,6 +108,30 @@ def test_a_photographed_ornament_is_recovered_in_its_true_colours(scene):
     result = solved(photographed(pixels, np.random.default_rng(1)))
     assert_recovered(ornament, result)
     assert faithfulness(result, pixels) > 30
+
+
+def test_jpeg_ripples_are_not_traced_as_dirt_on_the_ornament():
+    rng = np.random.default_rng(2)
+    ornament = sample(library(), rng)
+    design = solved(photographed(drawn_by_resvg(ornament), np.random.default_rng(2))).details
+    assert len(design.copies) == len(ornament.motifs)
+    assert design.residual is None or len(design.residual.scene) < 40
+
+
+def test_with_a_gpu_the_search_runs_in_torch_and_finds_the_same(scene, monkeypatch):
+    ornament, pixels, _ = scene
+    layout, calls = Layout(pixels / np.float32(255)), []
+
+    def found():
+        matches = search(layout.edges, layout.explained(), ornament.motifs[:1], (45, 130), 0.1)
+        return [match.matrix for match in matches]
+
+    on_cpu, correlate = found(), on_device.correlate
+    monkeypatch.setattr("core.pattern.scan.has_cuda", lambda: True)
+    monkeypatch.setattr(on_device, "correlate", lambda *arguments: calls.append(1) or correlate(*arguments))
+    np.testing.assert_array_equal(found(), on_cpu)
+    assert calls
+    assert on_cpu
 
 
 def test_recolouring_and_swapping_reach_every_copy(scene):

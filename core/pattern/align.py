@@ -71,8 +71,10 @@ def solve_in_place(system: Floats, values: Floats) -> None:
 
 
 @kernel
-def snap(edges: Edges, template: Template, matrices: Floats, taken: Bools, size: float, slack: float) -> None:
-    """Improve each of `matrices` (N, 3, 3) in place. One that finds too few edges becomes all zeros."""
+def snap(
+    edges: Edges, template: Template, matrices: Floats, taken: Bools, size: float, slack: float, least: float = 0.11
+) -> None:
+    """Improve each of `matrices` (N, 3, 3) in place. One that finds under `least` of its edges becomes all zeros."""
     system, values, terms = np.empty((6, 6)), np.empty(6), np.empty(6)
     for matrix in matrices:
         for number, share in enumerate(_REACHES):
@@ -101,7 +103,7 @@ def snap(edges: Edges, template: Template, matrices: Floats, taken: Bools, size:
                     for column in range(6):
                         system[row, column] += weight * terms[row] * terms[column]
                 matched += 1
-            if matched < 0.11 * count:
+            if matched < least * count:
                 matrix[:] = 0
                 break
             for row in range(6):

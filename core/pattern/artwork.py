@@ -19,6 +19,7 @@ from core.vector.vectorize import DEFAULT_PATHS, vectorize
 
 _TILE_MARGIN = 5
 _SMALLEST_LEFTOVER = 24
+_RIPPLE = 0.12
 
 
 def artwork_of(motif: Motif) -> Artwork:
@@ -49,7 +50,10 @@ def tile_artwork(tile: Floats, bleed: int) -> Sheet:
 def wrong_places(drawn: Floats, target: Floats) -> Bools:
     """Where a patch of RGB, and not a mere fringe along an edge, differs from the target."""
     low, high = (extreme(drawn, np.ones((3, 3), np.uint8)) for extreme in (cv2.erode, cv2.dilate))
-    wrong = (pixel_costs(np.clip(target, low, high), target) > 0.4).view(np.uint8)
+    # JPEG ripples beside a strong edge, and smears its colour. Traced, that would be dirt on the ornament.
+    contrast = cv2.cvtColor(high - low, cv2.COLOR_RGB2GRAY)
+    ripple = _RIPPLE * cv2.dilate(contrast, np.ones((9, 9), np.uint8))[..., None]
+    wrong = (pixel_costs(np.clip(target, low - ripple, high + ripple), target) > 0.4).view(np.uint8)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(wrong, np.ones((5, 5), np.uint8)))
     amounts = np.bincount(pieces.ravel(), wrong.ravel())
     return np.asarray(((amounts >= _SMALLEST_LEFTOVER) & (amounts > 0.12 * stats[:, cv2.CC_STAT_AREA]))[pieces])

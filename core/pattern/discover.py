@@ -37,10 +37,8 @@ def discover(layout: Layout) -> Iterator[float]:
         ):
             break
         copies = _grown(layout, seed, taken)
-        if _adopt(layout, copies, taken):
-            yield 1 - 0.8 ** (number + 1)
-        else:
-            failures += 1
+        failures += not _adopt(layout, copies, taken)
+        yield 1 - 0.8 ** (number + 1)
     if found := [motif for motif in in_use(layout) if motif.found]:
         for motif in found:
             _redraw(layout, motif)

@@ -9,6 +9,7 @@ from core.arrays import Floats, Ints
 from core.threads import inline, kernel
 
 _WEAKEST = 0.014
+_RINGING_SIDE = 13
 _SIDE_STEP = 1.5
 
 
@@ -25,13 +26,14 @@ class Edges(NamedTuple):
     """(H, W): the even number of the edge at each pixel, or -1."""
 
 
-def find_edges(image: Floats) -> Edges:
-    """The edges of a picture (H, W, channels)."""
+def find_edges(image: Floats, ringing: float = 0) -> Edges:
+    """The edges of a picture (H, W, channels), less those under `ringing` times as strong as one close by."""
     soft = cv2.GaussianBlur(np.ascontiguousarray(image, np.float32), (0, 0), 0.6)
     dx, dy = (cv2.Scharr(soft, cv2.CV_32F, *axis, scale=1 / 32) for axis in ((1, 0), (0, 1)))
     xx, xy, yy = (np.einsum("ijk,ijk->ij", a, b) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
     strength = np.sqrt(0.5 * (xx + yy + np.hypot(xx - yy, 2 * xy)))
-    return _ridges(soft, strength[..., None], 0.5 * np.arctan2(2 * xy, xx - yy))
+    floor = np.maximum(_WEAKEST, np.float32(ringing) * cv2.dilate(strength, np.ones((_RINGING_SIDE,) * 2, np.uint8)))
+    return _ridges(soft, strength[..., None], floor, 0.5 * np.arctan2(2 * xy, xx - yy))
 
 
 @inline
@@ -56,7 +58,7 @@ def _sample(image: Floats, x: float, y: float, channel: int) -> float:
 
 
 @kernel
-def _ridges(image: Floats, strength: Floats, angles: Floats) -> Edges:
+def _ridges(image: Floats, strength: Floats, floor: Floats, angles: Floats) -> Edges:
     height, width, channels = image.shape
     room = 2 * np.count_nonzero(strength > _WEAKEST)
     points, normals = np.empty((room, 2), np.float32), np.empty((room, 2), np.float32)
@@ -65,7 +67,7 @@ def _ridges(image: Floats, strength: Floats, angles: Floats) -> Edges:
     for row in range(1, height - 1):
         for column in range(1, width - 1):
             peak = strength[row, column, 0]
-            if peak <= _WEAKEST:
+            if peak <= floor[row, column]:
                 continue
             nx, ny = np.cos(angles[row, column]), np.sin(angles[row, column])
             behind, ahead = _sample(strength, column - nx, row - ny, 0), _sample(strength, column + nx, row + ny, 0)

@@ -15,6 +15,8 @@ from core.pattern.search import size_of
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom."""
+_RINGING = 0.16
+"""The ripples that JPEG leaves beside an edge are up to this share of its strength."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class Layout:
     def aim_at(self, target: Floats) -> None:
         """Match `target` from now on: the picture with its lighting divided out."""
         self.target = np.ascontiguousarray(target, np.float32)
-        self.edges = find_edges(self.target)
+        self.edges = find_edges(self.target, _RINGING)
         # As in the paper, the loss grows with the distance from contours, where anti-aliasing and blur have no say.
         distance = cv2.distanceTransform((self.edges.numbers < 0).view(np.uint8), cv2.DIST_L2, 3)
         self.weight: Floats = np.minimum(0.5 + 0.25 * distance, 1)

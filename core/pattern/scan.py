@@ -5,10 +5,13 @@ then a sum of shifted byte arrays, which vectorizes (the idea of LINEMOD).
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.models.device import has_cuda
 from core.pattern.edges import Edges, colour_gap
 from core.pattern.template import Template
 from core.threads import inline, kernel
@@ -20,64 +23,86 @@ _OVERHANG = 4
 """How many cells past the panel a copy's centre may lie."""
 _MARGIN = _OVERHANG + 14
 _CHUNK = 8192
-_COLOUR_TOLERANCE = 0.19
+_COLOUR_TOLERANCE, _SAME_COLOUR = 0.19, 0.06
+
+
+Correlator = Callable[[Ints, Ints, int, int], tuple[Ints, Ints]]
+"""From flat maps, offsets (2, angles, points) and a span, to each mirror's best sum and its angle along that span."""
+
+
+class Grid(NamedTuple):
+    """A panel's edges, binned for one size of copy. Every motif is scanned over the same one."""
+
+    left: float
+    top: float
+    cell: float
+    rows: int
+    columns: int
+    cells: Ints
+    directions: Ints
+    colours: Floats
 
 
 @kernel
-def scan(edges: Edges, chosen: Ints, template: Template, size: float, panel: Floats, slack: float, most: int) -> Floats:
-    """The best poses, as rows of x, y, angle, mirror and score, in a panel's left, top, right and bottom."""
+def binned(edges: Edges, chosen: Ints, size: float, panel: Floats) -> Grid:
+    """The chosen edges in and around a panel's left, top, right and bottom, less those that repeat another."""
     cell = size / CELLS
     columns = int((panel[2] - panel[0]) / cell) + 2 * _MARGIN + 1
     rows = int((panel[3] - panel[1]) / cell) + 2 * _MARGIN + 1
     left, top = panel[0] - _MARGIN * cell, panel[1] - _MARGIN * cell
-    maps = _respond(edges, chosen, template.palette, cell, left, top, rows, columns, slack)
-    inset = _MARGIN - _OVERHANG
-    first, last = inset * columns + inset, (rows - inset) * columns - inset
-    used = min(_USED, len(template.points)) // 4 * 4
-    found = np.empty((2 * most, 5))
-    count = 0
-    for mirror in range(2):
-        offsets = _offsets(template, used, mirror, rows, columns)
-        best, angles = _correlate(maps, offsets, first, last)
-        peaks = _peaks(best, first, last, columns, int(0.9 * used))
-        for place in peaks[np.argsort(-best[peaks].astype(np.int32), kind="mergesort")[:most]]:
-            found[count, 0], found[count, 1] = (
-                left + (place % columns + 0.5) * cell,
-                top + (place // columns + 0.5) * cell,
-            )
-            found[count, 2], found[count, 3] = 2 * math.pi * angles[place] / _ANGLES, mirror
-            found[count, 4] = best[place] / (4 * used)
-            count += 1
-    return found[:count]
-
-
-@inline
-def _respond(
-    edges: Edges,
-    chosen: Ints,
-    palette: Floats,
-    cell: float,
-    left: float,
-    top: float,
-    rows: int,
-    columns: int,
-    slack: float,
-) -> Ints:
-    """For each colour and direction, how near each cell is to such an edge: 4 on it, down to 2 a corner away."""
-    maps = np.zeros(len(palette) * _DIRECTIONS * rows * columns, np.uint8)
-    points, normals, colours = edges.points, edges.normals, edges.colours
+    latest = np.full((rows * columns, _DIRECTIONS), -1, np.int32)
+    kept, count = np.empty((3, len(chosen)), np.int64), 0
     for edge in chosen:
-        column, row = int((points[edge, 0] - left) / cell), int((points[edge, 1] - top) / cell)
+        column, row = int((edges.points[edge, 0] - left) / cell), int((edges.points[edge, 1] - top) / cell)
         if not (0 < column < columns - 1 and 0 < row < rows - 1):
             continue
-        direction = -1
-        for shade in range(len(palette)):
-            if colour_gap(colours, edge, palette, shade, slack) > _COLOUR_TOLERANCE**2:
-                continue
-            if direction < 0:
-                direction = int((math.atan2(normals[edge, 1], normals[edge, 0]) / (2 * math.pi) + 1) * _DIRECTIONS)
+        facing = math.atan2(edges.normals[edge, 1], edges.normals[edge, 0]) / (2 * math.pi) + 1
+        place, direction = row * columns + column, int(facing * _DIRECTIONS) % _DIRECTIONS
+        other = latest[place, direction]
+        if other < 0 or colour_gap(edges.colours, edge, edges.colours, other, 0.0) > _SAME_COLOUR**2:
+            latest[place, direction] = edge
+            kept[0, count], kept[1, count], kept[2, count] = place, direction, edge
+            count += 1
+    cells, directions = kept[0, :count].copy(), kept[1, :count].copy()
+    return Grid(left, top, cell, rows, columns, cells, directions, edges.colours[kept[2, :count]])
+
+
+def scan(grid: Grid, template: Template, slack: float, most: int) -> Floats:
+    """The best poses in the grid's panel, as rows of x, y, angle, mirror and score."""
+    inset, used = _MARGIN - _OVERHANG, min(_USED, len(template.points)) // 4 * 4
+    first, last = inset * grid.columns + inset, (grid.rows - inset) * grid.columns - inset
+    maps, offsets = _respond(grid, template.palette, slack), _offsets(template, used, grid.rows, grid.columns)
+    poses = _poses(*_correlator()(maps, offsets, first, last), first, last, grid.columns, used, most)
+    poses[:, :2] = poses[:, :2] * grid.cell + (grid.left, grid.top)
+    return poses
+
+
+def _correlator() -> Correlator:
+    if not has_cuda():
+        return correlate
+    from core.pattern import on_device
+
+    return on_device.correlate
+
+
+@kernel
+def _respond(grid: Grid, palette: Floats, slack: float) -> Ints:
+    """For each colour and direction, how near each cell is to such an edge: 4 on it, down to 2 a corner away."""
+    cells, directions, colours, columns, area = (
+        grid.cells,
+        grid.directions,
+        grid.colours,
+        grid.columns,
+        grid.rows * grid.columns,
+    )
+    maps, alike = np.zeros(len(palette) * _DIRECTIONS * area, np.uint8), np.empty(len(cells), np.bool_)
+    for shade in range(len(palette)):
+        # On its own, this loop vectorizes.
+        for edge in range(len(cells)):
+            alike[edge] = colour_gap(colours, edge, palette, shade, slack) <= _COLOUR_TOLERANCE**2
+        for match in np.flatnonzero(alike):
             for turn in range(2):
-                centre = ((shade * _DIRECTIONS + (direction + turn) % _DIRECTIONS) * rows + row) * columns + column
+                centre = (shade * _DIRECTIONS + (directions[match] + turn) % _DIRECTIONS) * area + cells[match]
                 if maps[centre] < 4:
                     for down in range(-1, 2):
                         for across in range(-1, 2):
@@ -86,38 +111,54 @@ def _respond(
     return maps
 
 
-@inline
-def _offsets(template: Template, used: int, mirror: int, rows: int, columns: int) -> Ints:
-    offsets = np.empty((_ANGLES, used), np.int64)
-    flip = 1 - 2 * mirror
-    for angle in range(_ANGLES):
-        turn = np.exp(2j * math.pi * angle / _ANGLES)
-        for index in range(used):
-            point = complex(template.points[index, 0], flip * template.points[index, 1]) * turn * CELLS
-            normal = complex(template.normals[index, 0], flip * template.normals[index, 1]) * turn
-            direction = round((np.angle(normal) / (2 * math.pi) + 1) * _DIRECTIONS) % _DIRECTIONS
-            plane = template.shades[index] * _DIRECTIONS + direction
-            offsets[angle, index] = (plane * rows + round(point.imag)) * columns + round(point.real)
+@kernel
+def _offsets(template: Template, used: int, rows: int, columns: int) -> Ints:
+    offsets = np.empty((2, _ANGLES, used), np.int64)
+    turns = np.exp(2j * math.pi * np.arange(_ANGLES) / _ANGLES)
+    for mirror, index in np.ndindex(2, used):
+        flip = 1 - 2 * mirror
+        point = complex(template.points[index, 0], flip * template.points[index, 1]) * CELLS
+        facing = math.atan2(flip * template.normals[index, 1], template.normals[index, 0]) / (2 * math.pi) + 1
+        for angle in range(_ANGLES):
+            place = point * turns[angle]
+            plane = template.shades[index] * _DIRECTIONS + round((facing + angle / _ANGLES) * _DIRECTIONS) % _DIRECTIONS
+            offsets[mirror, angle, index] = (plane * rows + round(place.imag)) * columns + round(place.real)
     return offsets
 
 
 @kernel
-def _correlate(maps: Ints, offsets: Ints, first: int, last: int) -> tuple[Ints, Ints]:
-    best, angles, sums = np.zeros(last + first, np.uint8), np.zeros(last + first, np.uint8), np.empty(_CHUNK, np.uint8)
+def correlate(maps: Ints, offsets: Ints, first: int, last: int) -> tuple[Ints, Ints]:
+    """The `Correlator` for the CPU."""
+    bests, winners = np.zeros((2, last + first), np.uint8), np.zeros((2, last + first), np.uint8)
+    sums = np.empty(_CHUNK, np.uint8)
     for start in range(first, last, _CHUNK):
         span = np.uint64(min(_CHUNK, last - start))
-        for angle in range(len(offsets)):
-            sums[:] = 0
-            for index in range(0, offsets.shape[1], 4):
-                a, b = np.uint64(start + offsets[angle, index]), np.uint64(start + offsets[angle, index + 1])
-                c, d = np.uint64(start + offsets[angle, index + 2]), np.uint64(start + offsets[angle, index + 3])
+        for mirror, angle in np.ndindex(2, _ANGLES):
+            best, angles, shifts = bests[mirror, start:], winners[mirror, start:], offsets[mirror, angle]
+            sums[:span] = 0
+            for index in range(0, len(shifts), 4):
+                a, b = np.uint64(start + shifts[index]), np.uint64(start + shifts[index + 1])
+                c, d = np.uint64(start + shifts[index + 2]), np.uint64(start + shifts[index + 3])
                 for place in range(span):
                     sums[place] += maps[a + place] + maps[b + place] + maps[c + place] + maps[d + place]
             for place in range(span):
-                here = np.uint64(start) + place
-                angles[here] = np.uint8(angle) if sums[place] > best[here] else angles[here]
-                best[here] = max(best[here], sums[place])
-    return best, angles
+                angles[place] = np.uint8(angle) if sums[place] > best[place] else angles[place]
+                best[place] = max(best[place], sums[place])
+    return bests, winners
+
+
+@kernel
+def _poses(best: Ints, angles: Ints, first: int, last: int, columns: int, used: int, most: int) -> Floats:
+    """As `scan` gives them, but in cells."""
+    found, count = np.empty((2 * most, 5)), 0
+    for mirror in range(2):
+        peaks = _peaks(best[mirror], first, last, columns, int(0.9 * used))
+        for place in peaks[np.argsort(-best[mirror][peaks].astype(np.int32), kind="mergesort")[:most]]:
+            found[count, 0], found[count, 1] = place % columns + 0.5, place // columns + 0.5
+            found[count, 2], found[count, 3] = 2 * math.pi * angles[mirror, place] / _ANGLES, mirror
+            found[count, 4] = best[mirror, place] / (4 * used)
+            count += 1
+    return found[:count]
 
 
 @inline

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from core.arrays import Bools, Floats, Ints
 from core.pattern.align import snap, support
 from core.pattern.edges import Edges
 from core.pattern.motif import Motif
-from core.pattern.scan import CELLS, scan
+from core.pattern.scan import CELLS, Grid, binned, scan
 from core.pattern.template import template_of
 from core.threads import parallel_map
 
@@ -59,35 +60,40 @@ def search(
 
     `slack` allows for unknown light. A pose is followed up only if it correlates by `least` or more.
     """
-    height, width = taken.shape
     free = free_edges(edges, taken)
     steps = np.geomspace(*sizes, 1 + math.ceil(math.log(sizes[1] / sizes[0], _SIZE_STEP)))
+    panels = dict(zip(steps, parallel_map(partial(_panels, edges, free), steps), strict=True))
 
     def at_size(motif: Motif, size: float) -> list[Match]:
         template = template_of(motif, size)
         if len(template.points) < 12:
             return []
-        # A coarse grid needs only some of the edges. Sides come in pairs, so the stride is odd.
-        chosen, found = free[:: 2 * int(size / CELLS / 5) + 1], []
-        cuts = [np.linspace(0, side, 1 + math.ceil(side * CELLS / size / _PANEL_CELLS)) for side in (width, height)]
-        for (left, right), (top, bottom) in itertools.product(*map(itertools.pairwise, cuts)):
-            # Edges are in row order, so a panel's lie together.
-            first, last = np.searchsorted(edges.points[chosen, 1], (top - size, bottom + size))
-            most = 14 + round(min(1.5 * (right - left) * (bottom - top) / size**2, 90))
-            found.append(
-                scan(edges, chosen[first:last], template, size, np.array([left, top, right, bottom]), slack, most)
-            )
-        poses = np.concatenate(found)
+        poses = np.concatenate([scan(grid, template, slack, most) for grid, most in panels[size]])
         x, y, angle, mirror, _ = poses[poses[:, 4] >= least].T
         cos, sin, flip, zero = size * np.cos(angle), size * np.sin(angle), 1 - 2 * mirror, 0 * x
         matrices = np.stack([cos, -sin * flip, x, sin, cos * flip, y, zero, zero, zero + 1], 1).reshape(-1, 3, 3)
-        snap(edges, template, matrices, taken, size, slack)
+        # The pickier the search, the sooner a pose is given up.
+        snap(edges, template, matrices, taken, size, slack, 2 * least**2)
         matrices = matrices[is_plausible(matrices, size)]
         scores = agreement(support(edges, template, matrices, taken, slack))
         return [Match(motif, matrix, score) for matrix, score in zip(matrices, scores, strict=True) if score > 0.16]
 
     matches = parallel_map(lambda job: at_size(*job), itertools.product(motifs, steps))
     return _distinct(sorted(itertools.chain(*matches), key=lambda match: -match.score))
+
+
+def _panels(edges: Edges, free: Ints, size: float) -> list[tuple[Grid, int]]:
+    """Each panel's grid, and how many poses of a mirror are worth following up there."""
+    # A coarse grid needs only some of the edges. Sides come in pairs, so the stride is odd.
+    chosen, panels = free[:: 2 * int(size / CELLS / 5) + 1], []
+    heights = edges.points[chosen, 1]
+    cuts = [np.linspace(0, side, 1 + math.ceil(side * CELLS / size / _PANEL_CELLS)) for side in edges.numbers.shape]
+    for (top, bottom), (left, right) in itertools.product(*map(itertools.pairwise, cuts)):
+        # Edges are in row order, so a panel's lie together.
+        first, last = np.searchsorted(heights, (top - size, bottom + size))
+        grid = binned(edges, chosen[first:last], size, np.array([left, top, right, bottom]))
+        panels.append((grid, 14 + round(min(1.5 * (right - left) * (bottom - top) / size**2, 90))))
+    return panels
 
 
 def _distinct(matches: list[Match]) -> list[Match]:

@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Bools
 from core.pattern import solver
 from core.pattern.admit import admit
+from core.pattern.artwork import wrong_places
 from core.pattern.depth import reorder
 from core.pattern.layout import Instance, Layout, Pose
 from core.pattern.light import estimate_blur, relight
@@ -29,7 +30,7 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
         if likely := _still_possible(layout, taken, motifs, _UNKNOWN_LIGHT):
             admit(layout, search(layout.edges, taken, likely, sizes, _UNKNOWN_LIGHT, 0.45), taken, _UNKNOWN_LIGHT, 0.54)
         yield 0.15
-        if taken[layout.edges.numbers >= 0].sum() > 0.3 * (layout.edges.numbers >= 0).sum():
+        if taken[layout.edges.numbers >= 0].sum() > 0.2 * (layout.edges.numbers >= 0).sum():
             break
     if not layout.instances:
         return
@@ -58,8 +59,8 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
             reorder(layout)
             solver.step(layout)
             find_more(layout, in_use(layout), 0.3)
-    for _ in range(solver.MOST_RESEEDS):
-        solver.step(layout, _with_look_alikes(in_use(layout), motifs))
+    for attempt in range(solver.MOST_RESEEDS):
+        solver.step(layout, _with_look_alikes(in_use(layout), motifs), stuck_alone=attempt > 0)
         solver.prune(layout)
         yield 0.95
         typical = solver.typical_error(layout)
@@ -83,7 +84,8 @@ def find_more(layout: Layout, motifs: Sequence[Motif], lowest_bar: float) -> int
 
 def _still_possible(layout: Layout, taken: Bools, motifs: Sequence[Motif], slack: float) -> list[Motif]:
     """The motifs whose colours occur in what is left: in its body, not in the fringes of what is explained."""
-    left = cv2.morphologyEx((layout.figure() & ~taken).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    wrong = layout.figure() & ~taken & wrong_places(layout.image(), layout.target)
+    left = cv2.morphologyEx(wrong.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     colours = layout.edges.colours[free_edges(layout.edges, cv2.dilate(left, np.ones((7, 7), np.uint8)) == 0)]
     return colour_shortlist(colours, motifs, slack) if len(colours) > 30 else []
 

@@ -18,15 +18,18 @@ LEAST_GAIN, MOST_RESEEDS = 10, 5
 _RIVALS = 4
 _UNLIKELY = -5.0
 _SHEAR_PRICE = 0.15
+_GHOST = 0.05
 
 
-def step(layout: Layout, reseed_with: Sequence[Motif] = ()) -> None:
+def step(layout: Layout, reseed_with: Sequence[Motif] = (), stuck_alone: bool = False) -> None:
     """One step for every instance, each against the others as they stood. Stuck ones also try `reseed_with` afresh."""
     typical = typical_error(layout)
 
     def advance(depth: int) -> tuple[dict[Pose, float], Fit]:
         instance = layout.instances[depth]
         reseed = bool(reseed_with) and is_stuck(instance, typical)
+        if stuck_alone and not reseed:
+            return instance.logits or {instance.pose: 0}, instance.fit
         if (box := layout.box_around(instance.pose, 0.2 if reseed else 0.04)) is None:
             return {instance.pose: 0}, Fit(0, 1, 0)
         context, logits = layout.context(depth, box), dict(instance.logits) or {instance.pose: 0}
@@ -58,12 +61,14 @@ def is_stuck(instance: Instance, typical: float) -> bool:
 def prune(layout: Layout, most_error: float = 1.0) -> None:
     """Drop the copies that explain almost nothing, or are wrong. Twins each look needless, so they go one at a time."""
     for instance in sorted(layout.instances, key=lambda instance: instance.fit.gain):
+        # A found motif is a little off everywhere, and a ghost copy would mend that with a corner of itself.
+        least = LEAST_GAIN + (_GHOST * instance.pose.pixels[..., 3].sum() if instance.pose.motif.found else 0)
         if _is_twin(layout, instance):
             layout.instances.remove(instance)
-        elif instance.fit.gain < LEAST_GAIN + 0.15 * instance.fit.area or instance.fit.error > most_error:
+        elif instance.fit.gain < least + 0.15 * instance.fit.area or instance.fit.error > most_error:
             depth, box = layout.instances.index(instance), layout.box_around(instance.pose, 0)
             instance.fit = fit = instance.pose.fit(layout.context(depth, box)) if box else Fit(0, 1, 0)
-            if fit.gain < LEAST_GAIN + 0.03 * fit.area or fit.error > most_error:
+            if fit.gain < least + 0.03 * fit.area or fit.error > most_error:
                 del layout.instances[depth]
 
 
