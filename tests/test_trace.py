@@ -60,6 +60,20 @@ def test_jpeg_ringing_is_not_traced():
     assert traced(picture_of(decoded(jpeg.getvalue()))).encoders["svg"]().count(b"<path") < 20
 
 
+def test_faint_lines_in_a_busy_picture_are_not_taken_for_ringing():
+    panes = "".join(
+        f'<rect x="{x}" y="{y}" width="14" height="14" fill="#ffc"/>'
+        f'<path d="M{x + 7} {y}v14" stroke="#eea" stroke-width="2"/>'
+        for x in range(3, 190, 18)
+        for y in range(3, 140, 18)
+    )
+    house = svg_picture(f'<rect width="200" height="150" fill="#324"/>{panes}', 'width="200" height="150"')
+    picture_of(house.pixels()).source.convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    drawing = decoded(traced(picture_of(decoded(jpeg.getvalue()))).encoders["png"]()).astype(int)
+    bars, glass = drawing[10::18, 10::18, 2], drawing[10::18, 6::18, 2]
+    assert (glass[:8, :11] - bars[:8, :11] > 8).mean() > 0.9
+
+
 @pytest.mark.parametrize("size", [(1, 1), (2, 300), (3000, 1), (1500, 1100)])
 @pytest.mark.parametrize("colour", [(30, 90, 200, 255), (0, 0, 0, 0)])
 def test_plain_pictures_of_any_size_come_back_as_they_are(size, colour):

@@ -11,7 +11,7 @@ from core.vector.trace.outlines import outline_regions
 from core.vector.trace.polish import polish
 from core.vector.trace.regions import Box, find_regions
 
-_POLISH_STEPS = 70
+_POLISH_STEPS = 36
 _LARGEST = 900**2
 
 

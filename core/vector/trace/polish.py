@@ -12,7 +12,7 @@ from core.vector.raster import Raster
 from core.vector.rig import Rig
 from core.vector.scene import Scene
 
-_POINT_RATE, _COLOUR_RATE = 0.4, 0.015
+_POINT_RATE, _COLOUR_RATE = 0.75, 0.025
 _ANCHOR_LEASH = 3.0
 
 

@@ -18,6 +18,8 @@ Box = tuple[float, float, float, float]
 _LEAST_GAIN = 0.02
 _LEAST_FOCUS_GAIN = 0.008
 _FRINGE_CONTRAST, _SOFT_EDGE, _RINGING, _FLAT_ART = 0.3, 0.15, 0.17, 0.75
+_FAINT_FRINGES = 2.5e-3
+"""Squared error for each pixel."""
 _COARSE_SHARE, _FOCUS_SHARE = 0.06, 0.2
 
 
@@ -39,8 +41,9 @@ def find_regions(image: Floats, paths: int, focus: Mapping[str, Box]) -> Regions
     in_shares(_sharpen, image, sharp)
     tree = merge.build_tree(sharp, max(3 * paths, image[..., 0].size // 24))
     fringes, worthwhile = _fringes(tree, image), tree.gains > _LEAST_GAIN
-    # In flat art nearly every join is a fringe. In a photograph the same joins are real shading.
-    if (fringes & worthwhile).sum() > _FLAT_ART * worthwhile.sum():
+    # In flat art nearly every join is a fringe, and they add up to little. In a busy picture they are real detail.
+    faint = tree.gains[fringes].sum() < _FAINT_FRINGES * image[..., 0].size
+    if faint and (fringes & worthwhile).sum() > _FLAT_ART * worthwhile.sum():
         tree = replace(tree, gains=tree.gains * ~fringes)
     rounds = _choose_rounds(tree, merge.region_sums(sharp, tree.labels, len(tree.children) + 1), paths, focus)
     joins = np.concatenate(list(rounds.values()))
