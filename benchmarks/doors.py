@@ -52,9 +52,9 @@ _STOPWATCH = """(start) => {
 }"""
 
 
-def alone(tool: Tool, file: Path) -> bytes:
+def alone(tool: Tool, file: Path, **options: int) -> bytes:
     """From file to first format in this process, with no preview drawn."""
-    return result_of(tool.run(file, {"prompt": PROMPT})).encoders[tool.formats[0]]()
+    return result_of(tool.run(file, {"prompt": PROMPT, **options})).encoders[tool.formats[0]]()
 
 
 def streaming(tool: Tool, file: Path) -> float:
@@ -69,12 +69,12 @@ def streaming(tool: Tool, file: Path) -> float:
     return spent / (time.perf_counter() - started - spent)
 
 
-def by_command(tool: Tool, file: Path) -> tuple[float, int]:
+def by_command(tool: Tool, file: Path, **options: int) -> tuple[float, int]:
     """Seconds and peak megabytes of a fresh process."""
     # A process inherits its parent's peak, so a small one goes in between.
     script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
-    prompt = ["--prompt", PROMPT] * (tool.name == "edit")
-    command = [LIMNER, tool.name, file, *prompt, "-o", file.with_name(f"out.{tool.formats[0]}")]
+    flags = [f"--prompt={PROMPT}"] * (tool.name == "edit") + [f"--{name}={value}" for name, value in options.items()]
+    command = [LIMNER, tool.name, file, *flags, "-o", file.with_name(f"out.{tool.formats[0]}")]
     started = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split()[-1]
     return time.perf_counter() - started, int(kilobytes) // 1000

@@ -128,6 +128,7 @@ def test_with_a_gpu_the_search_runs_in_torch_and_finds_the_same(scene, monkeypat
 
     on_cpu, correlate = found(), on_device.correlate
     monkeypatch.setattr("core.pattern.scan.has_cuda", lambda: True)
+    monkeypatch.setattr(on_device, "HAS_GPU", True)
     monkeypatch.setattr(on_device, "correlate", lambda *arguments: calls.append(1) or correlate(*arguments))
     np.testing.assert_array_equal(found(), on_cpu)
     assert calls

@@ -5,7 +5,9 @@ import torch
 
 from core.arrays import Ints
 
-_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+HAS_GPU = torch.cuda.is_available()
+"""False even beside a GPU, where torch was built without CUDA."""
+_DEVICE = "cuda" if HAS_GPU else "cpu"
 _PLACES = 32_768
 """At a time. Each holds a byte for every point of every pose, which makes about 100 MB."""
 

@@ -82,7 +82,7 @@ def _correlator() -> Correlator:
         return correlate
     from core.pattern import on_device
 
-    return on_device.correlate
+    return on_device.correlate if on_device.HAS_GPU else correlate
 
 
 @kernel
