@@ -29,7 +29,28 @@ def compare(seed):
         assert np.linalg.norm(getattr(found, name) - wanted) < 0.02 * np.linalg.norm(wanted), name
 
 
-def test_values_and_gradients_agree_with_the_cpu():
+def edit_a_step_with_each():
+    from test_raster import random_scene
+
+    from core.edit.clip import load_clip
+    from core.edit.optimise import optimise
+    from core.edit.run import CLIP_FILE
+    from core.edit.spec import EditOptions
+    from core.edit.views import Goal
+    from core.models import hub
+    from core.tool import finish
+
+    clip, scene = load_clip(finish(hub.fetch(*CLIP_FILE, "CLIP"))), random_scene(1, paths=3).resized(8, 8)
+    options, moves = EditOptions(prompt="an owl", quality="draft", only="color"), []
+    for renderer in ("limner", "cuda"):
+        os.environ["LIMNER_RENDERER"] = renderer
+        steps = optimise(clip, scene, [Goal(options.prompt, (0, 0, 8, 8))], None, options)
+        first, second = (next(steps).image() for _ in range(2))
+        moves.append((second - first).ravel())
+    assert np.corrcoef(moves)[0, 1] > 0.9
+
+
+def test_values_gradients_and_an_edits_step_agree_with_the_cpu():
     simulated = {} if has_cuda() else {"NUMBA_ENABLE_CUDASIM": "1"}
     subprocess.run(
         [sys.executable, __file__],
@@ -51,3 +72,4 @@ def test_asking_for_it_without_a_gpu_is_explained(monkeypatch):
 
 if __name__ == "__main__":
     compare(1)
+    edit_a_step_with_each()

@@ -10,11 +10,13 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from helpers import EXAMPLES, ROOT
 from test_media import REFUSED
 
+from apps.cli import limner
 from apps.options import declared_options
 from apps.web import cache
 from apps.web.studio import QUEUE_LENGTH
@@ -30,6 +32,16 @@ def status_of(url):
         return urllib.request.urlopen(url).status
     except urllib.error.HTTPError as error:
         return error.code
+
+
+@pytest.mark.parametrize("flags", [[], ["--share"]])
+def test_only_share_asks_gradio_for_a_public_link(flags, monkeypatch):
+    asked = {}
+    monkeypatch.setattr(cache, "keep_bounded", lambda folder: None)
+    monkeypatch.setattr("core.memory.share_one_heap", lambda: None)
+    monkeypatch.setattr("gradio.Blocks.launch", lambda page, **how: asked.update(how, analytics=page.analytics_enabled))
+    assert CliRunner().invoke(limner, ["serve", *flags]).exit_code == 0
+    assert (asked["share"], asked["server_name"], asked["analytics"]) == (bool(flags), "127.0.0.1", False)
 
 
 def test_a_file_is_served_only_to_one_who_was_told_its_address(server):
