@@ -23,6 +23,9 @@ def screens_of(page: Page, scale: float, fineness: int) -> tuple[Pixels, list[Sc
     support = [_pooled(page.votes[..., number] * legible) for number in range(len(WEAVES))]
     # Plain dots are far commoner on real pages than in training, and under hatching they look like sand.
     support[0] *= 2.5
+    # An artist uses few sheets on a page, so a weave that is rare on it needs firmer votes.
+    shares = np.array([plane.sum() for plane in support])
+    support = [plane * (0.01 + share) ** 0.5 for plane, share in zip(support, shares / shares.sum(), strict=True)]
     weaves, octave = np.argmax(support, axis=0), _pooled(page.octave * legible) / _pooled(legible)
     choice, used = np.zeros(weaves.shape, np.uint8), list[Screen]()
     for number in np.flatnonzero(np.bincount(weaves.ravel())):
