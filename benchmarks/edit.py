@@ -20,7 +20,6 @@ from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white
 from core.tool import Result
 
-# None of these was looked at while the edit was tuned.
 CASES = (
     ("photos/girl.jpg", "a marble statue"),
     ("photos/dog.jpg", "a wolf"),

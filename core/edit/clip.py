@@ -1,5 +1,6 @@
 """CLIP ViT-B/32 from the Hub: loaded once, on the best device."""
 
+import re
 from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
@@ -15,10 +16,10 @@ from core.errors import LimnerError
 
 ARCHITECTURE = "ViT-B-32-quickgelu"
 
+# CLIP reads: with "a" in the text, an edit draws the letter A. So these have no articles, and a prompt loses its first.
 TEMPLATES = (
-    "{}.", "a photo of a {}.", "a photo of the {}.", "a good photo of a {}.", "a close-up photo of a {}.",
-    "a cropped photo of the {}.", "a bright photo of a {}.", "a dark photo of the {}.", "a painting of a {}.",
-    "a rendering of a {}.", "art of the {}.", "a drawing of the {}.",
+    "{}", "{}.", "photo of {}.", "good photo of {}", "close-up photo of {}", "cropped photo of {}",
+    "bright photo of {}", "dark photo of {}", "painting of {}", "rendering of {}", "{} art", "drawing of {}",
 )  # fmt: skip
 _loading = Lock()
 
@@ -42,7 +43,8 @@ class Clip:
         """The prompt's unit embedding, averaged over templates."""
         import open_clip
 
-        tokens = open_clip.tokenize([template.format(prompt) for template in TEMPLATES])
+        subject = re.sub(r"(?i)^\s*an?\s+", "", prompt)
+        tokens = open_clip.tokenize([template.format(subject) for template in TEMPLATES])
         # Attention is causal, so the padding after the longest text can be left out.
         ends = tokens.argmax(dim=1)
         tokens = tokens[:, : int(ends.max()) + 1]
