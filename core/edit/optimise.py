@@ -17,6 +17,7 @@ from core.edit.guidance import Guidance
 from core.edit.spec import EditOptions
 from core.edit.taste import Taste
 from core.edit.views import Goal, paper_views, random_views
+from core.edit.vision import SIDES, VIEW
 from core.edit.zone import Zone
 from core.vector.raster import render
 from core.vector.renderers import chosen_renderer
@@ -86,7 +87,9 @@ def optimise(
         gradient, stride = torch.zeros_like(seen), _VIEWS_BETWEEN_YIELDS if on_cpu else len(views)
         for first in range(0, len(views), stride):
             yield so_far
-            gradient += guidance.gradient(seen, views[first : first + stride])
+            gradient += guidance.gradient(
+                seen, views[first : first + stride], VIEW if paper else SIDES[step % len(SIDES)]
+            )
         if not paper:
             gradient = seen.new_tensor(taste.temper(gradient.numpy(force=True), seen.numpy(force=True)))
         gradient = torch.cat([gradient, gradient @ seen.new_full((3, 1), -backdrop)], dim=-1)

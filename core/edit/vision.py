@@ -11,6 +11,8 @@ from core.edit.int8 import Int8Linear
 from core.threads import parallel_map
 
 VIEW = 224
+SIDES = (160, 192, VIEW)
+"""CLIP was trained at the last. It still sees well at the others, which take less work."""
 _PATCH, _WIDTH, _HEADS, _LAYERS = 32, 768, 12, 12
 _MEAN, _DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _GELU = 1.702
@@ -59,22 +61,24 @@ class VisionTower:
         self._embed_detail = linear(kernel.flatten(1), -kernel.sum((2, 3)) @ torch.tensor(_MEAN))
         self._embed_colour = placed(kernel.sum((2, 3)).T)
         self._blocks = parallel_map(block, (f"visual.transformer.resblocks.{index}" for index in range(_LAYERS)))
-        names = ("class_embedding", "positional_embedding", "proj", "ln_pre.weight", "ln_pre.bias")
+        places = weights("visual.positional_embedding")
+        self._places = {side: placed(_resampled(places, side // _PATCH)) for side in SIDES}
+        names = ("class_embedding", "proj", "ln_pre.weight", "ln_pre.bias")
         self._own = {name: placed(weights(f"visual.{name}")) for name in (*names, "ln_post.weight", "ln_post.bias")}
 
     def __call__(self, views: Tensor, steady: bool = False) -> Tensor:
-        """(N, 3, 224, 224) from 0 to 1, to unit embeddings (N, 512).
+        """(N, 3, side, side) from 0 to 1, to unit embeddings (N, 512).
 
         `steady` changes the gradient and not the value. It does not flow through the attention weights or the first
         norm's gain, and is damped in the MLPs. What is left is less noise that only this one network responds to.
         """
-        own, grid = self._own, VIEW // _PATCH
+        own, places, grid = self._own, self._places[views.shape[-1]], views.shape[-1] // _PATCH
         patches = views.to(self._dtype).reshape(-1, 3, grid, _PATCH, grid, _PATCH).permute(0, 2, 4, 1, 3, 5)
         patches = patches.reshape(len(views), grid * grid, 3, -1)
         colours = patches.mean(-1)
         detail = self._embed_detail((patches - colours[..., None]).flatten(2))
         tokens = detail + colours @ self._embed_colour
-        tokens = torch.cat([own["class_embedding"].expand(len(views), 1, -1), tokens], 1) + own["positional_embedding"]
+        tokens = torch.cat([own["class_embedding"].expand(len(views), 1, -1), tokens], 1) + places
         tokens = tokens - tokens.mean(-1, keepdim=True)
         gain = (tokens.float().square().mean(-1, keepdim=True) + 1e-5).rsqrt().to(self._dtype)
         tokens = tokens * (gain.detach() if steady else gain) * own["ln_pre.weight"] + own["ln_pre.bias"]
@@ -83,6 +87,12 @@ class VisionTower:
             tokens = _run_block(block, tokens, steady, class_only=block is self._blocks[-1])
         embedding = (_norm(tokens[:, 0]) * own["ln_post.weight"] + own["ln_post.bias"]) @ own["proj"]
         return functional.normalize(embedding.float(), dim=-1)
+
+
+def _resampled(places: Tensor, grid: int) -> Tensor:
+    """The positional embeddings, the class token's first, for another number of patches across."""
+    square = places[1:].T.reshape(1, _WIDTH, VIEW // _PATCH, -1)
+    return torch.cat([places[:1], functional.interpolate(square, grid, mode="bicubic").flatten(2)[0].T])
 
 
 def _norm(tokens: Tensor) -> Tensor:
