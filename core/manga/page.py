@@ -17,8 +17,8 @@ from core.tool import Preview, Stage
 
 BLANK = 0.035
 """Below this density there is no tone."""
-# The margin is the encoder's reach, so tiles meet without a seam. All three are multiples of its stride.
-_TILE, _MARGIN, _EDGE = 768, 112, 16
+# From past the margin the encoder takes one grey level at most, so no seam shows. All are multiples of its stride.
+_TILE, _MARGIN, _EDGE = 1024, 80, 16
 _DARKEST_PAPER = 185
 
 
