@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import resvg_py
 from lxml import etree
 from PIL import Image
 
 from core.arrays import Floats, Pixels
 from core.media.pixels import hex_colour, to_bytes
-from core.media.resvg import svg_pixels
 from core.media.svg_document import SvgDocument
 from core.pattern.motif import Motif, affine, turned
 
@@ -56,7 +56,8 @@ def drawn_by_resvg(ornament: Ornament) -> Pixels:
     size = f'width="{ornament.side}" height="{ornament.side}"'
     ground = f'<rect {size} fill="{hex_colour(ornament.background)}"/>'
     svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size}><defs>{definitions}</defs>{ground}{uses}</svg>'
-    return svg_pixels(svg, (ornament.side, ornament.side))[..., :3].copy()
+    # Each copy costs resvg a whole canvas, so a large scene would pass the caps on users' files.
+    return np.asarray(Image.open(io.BytesIO(resvg_py.svg_to_bytes(svg, skip_system_fonts=True))).convert("RGB"))
 
 
 def _markup(motif: Motif) -> str:
