@@ -38,8 +38,13 @@ def serving(folder: Path, *arguments: str, command: Sequence[str] = (), **settin
             time.sleep(0.1)
         yield url
     finally:
+        # ZeroGPU's forked worker would outlive its server.
+        workers = psutil.Process(process.pid).children() if process.poll() is None else []
         process.terminate()
         process.wait(30)
+        for worker in workers:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
 
 
 def server_of(folder: Path) -> psutil.Process:
