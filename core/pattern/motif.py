@@ -126,7 +126,15 @@ def turned(angle: float, mirror: bool = False) -> Floats:
 
 
 def motifs_from(pictures: Sequence[Picture]) -> list[Motif]:
-    """Motifs named after their files."""
+    """A user's motifs, named after their files."""
+    motifs = _named(pictures)
+    for motif in motifs:
+        if motif.texture(64)[..., 3].max() < 0.1:
+            raise LimnerError(f"{motif.picture.name}: the motif is blank; remove it, or draw something in it")
+    return motifs
+
+
+def _named(pictures: Sequence[Picture]) -> list[Motif]:
     motifs: dict[str, Motif] = {}
     for picture in pictures:
         # rose.svg and rose.png cannot both be "rose".
@@ -141,12 +149,10 @@ def motifs_from(pictures: Sequence[Picture]) -> list[Motif]:
             root.attrib.update({"width": str(size[0]), "height": str(size[1]), "preserveAspectRatio": "none"})
             picture = Picture(picture.name, SvgDocument(root, size))
         motifs[name] = Motif(name, picture, (box[0], box[1], box[2], box[3]))
-        if motifs[name].texture(64)[..., 3].max() < 0.1:
-            raise LimnerError(f"{picture.name}: the motif is blank; remove it, or draw something in it")
     return list(motifs.values())
 
 
 @cache
 def library() -> list[Motif]:
     """The built-in motifs, in the order of the filter's outputs."""
-    return motifs_from(read_pictures(LIBRARY))
+    return _named(read_pictures(LIBRARY))
