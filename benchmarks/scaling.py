@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -17,11 +18,11 @@ Job = tuple[Path, dict[str, int]]
 _COUNTS = {"trace": "paths", "paint": "strokes"}
 
 
-def main(data: Data) -> None:
+def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool. May be repeated.")] = None) -> None:
     """Seconds are warm; memory is a command's peak."""
     row("Tool", "Ten times the", "Seconds", "At ten times", "Ratio", "MB", "At ten times", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
-        for tool in TOOLS:
+        for tool in (tool for tool in TOOLS if tool.name in (only or SIZES)):
             jobs: dict[str, Callable[[int], Job]] = {"pixels": partial(_with_pixels, tool.name, data, Path(scratch))}
             if tool.name in _COUNTS:
                 jobs[_COUNTS[tool.name]] = partial(_with_count, tool.name, jobs["pixels"](1)[0])
