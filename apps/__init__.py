@@ -1,1 +1,1 @@
-"""The faces: command line, page and API. No image logic."""
+"""The interfaces: command line, page and API. No image logic."""

@@ -1,4 +1,4 @@
-"""A tool's declared options, in the terms that every face needs."""
+"""A tool's declared options, in the terms that every interface needs."""
 
 from dataclasses import dataclass
 from typing import Any

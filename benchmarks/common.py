@@ -11,10 +11,10 @@ import numpy as np
 import typer
 from PIL import Image
 
-from core.arrays import Floats, Pixels
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white, premultiplied, to_bytes
 from core.media.svg_document import SvgDocument
+from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Result
 
 T = TypeVar("T")

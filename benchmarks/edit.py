@@ -13,11 +13,11 @@ import typer
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.common import Data, at_size, contact_sheet, drawn, row
-from core.arrays import Floats
 from core.edit.run import edit
 from core.edit.spec import EDIT, EditOptions
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white
+from core.system.arrays import Floats
 from core.tool import Result
 
 CASES = (

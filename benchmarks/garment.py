@@ -13,16 +13,16 @@ from scipy import ndimage
 from skimage.color import deltaE_ciede2000
 
 from benchmarks.common import Data, result_of, row, timed
-from core.arrays import Bools, Floats, Pixels
 from core.errors import LimnerError
 from core.garment.dye import COLOURWAYS
 from core.garment.run import garment
 from core.garment.spec import GarmentOptions
 from core.media.picture import Picture, read_picture
 from core.media.pixels import css_colour, hex_colour, lab, paper_rgb
+from core.system.arrays import Bools, Floats, Pixels
 from training import vgg
 from training.garment import photos, sketches
-from training.garment.wardrobe import plainness
+from training.garment.dataset import plainness
 
 _PLAIN, _SPARSE_LINES = 0.8, 5
 

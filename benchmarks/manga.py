@@ -16,7 +16,6 @@ from skimage.color import deltaE_ciede2000
 
 from benchmarks.common import Data, result_of, row, timed
 from benchmarks.manga_truth import Truth, fine_energy, rhythm
-from core.arrays import Floats, Pixels
 from core.manga import colorize as colorize_module
 from core.manga import page as page_module
 from core.manga import palette
@@ -28,6 +27,7 @@ from core.manga.spec import ColorizeOptions, RetoneOptions, ScreenOptions
 from core.manga.swatches import SWATCHES
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, lab, to_bytes
+from core.system.arrays import Floats, Pixels
 from core.tool import Frames
 
 _BLUR, _DOTS, _DOT_RADIUS, _REFERENCE_SIDE = 4, 100, 4, 256
@@ -96,7 +96,7 @@ def _without(network: str) -> Iterator[None]:
         if network == "ScreenVAE":
             stack.enter_context(mock.patch.object(page_module, "_encode", _plain_encoder))
         if network == "translators":
-            stack.enter_context(mock.patch.object(colorize_module, "beliefs_of", no_beliefs))
+            stack.enter_context(mock.patch.object(colorize_module, "predict_colours", no_beliefs))
             no_liking = lambda colour: np.zeros((colour[..., 0].size, len(WEAVES)))  # noqa: E731
             stack.enter_context(mock.patch.object(palette, "_weave_odds", no_liking))
         yield

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats, Pixels
+from core.system.arrays import Bools, Floats, Pixels
 
 _PATCH = 32
 

@@ -14,12 +14,12 @@ import torch
 import typer
 
 from benchmarks.common import Data, at_size, decoded, result_of, row, timed
-from core.arrays import Floats
 from core.media.picture import Picture
 from core.media.pixels import on_white
 from core.paint.plan import random_proposer
 from core.paint.run import paint
 from core.paint.spec import PaintOptions
+from core.system.arrays import Floats
 
 SIMPLE = ("baby.jpg", "bulb.jpg", "dog.jpg", "girl.jpg")
 """One subject against a soft background."""

@@ -15,19 +15,19 @@ from PIL import Image
 from benchmarks.common import Data, at_size, drawn, result_of, row, timed
 from benchmarks.pattern_truth import score
 from benchmarks.trace import vtraced
-from core.arrays import Floats, Pixels
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import on_white, psnr
 from core.media.svg_document import SvgDocument
-from core.pattern import solver
-from core.pattern.composite import pixel_costs
-from core.pattern.design import Design
-from core.pattern.layout import Instance, Layout, Pose
+from core.pattern.fitting import solver
+from core.pattern.fitting.composite import pixel_costs
+from core.pattern.fitting.layout import Instance, Layout, Pose
+from core.pattern.fitting.rounds import solve
+from core.pattern.matching.shortlist import colour_shortlist, presence
 from core.pattern.motif import Motif, affine, library, motifs_from, turned
+from core.pattern.output.design import Design
 from core.pattern.run import pattern
-from core.pattern.shortlist import colour_shortlist, presence
-from core.pattern.solve import solve
 from core.pattern.spec import PatternOptions
+from core.system.arrays import Floats, Pixels
 from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sample
 
 FIRST_SEED = 1000

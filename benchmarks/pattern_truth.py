@@ -8,10 +8,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from core.arrays import Floats
-from core.pattern.layout import Pose
+from core.pattern.fitting.layout import Pose
+from core.pattern.matching.template import about_centre, centre_of
 from core.pattern.motif import Motif
-from core.pattern.template import about_centre, centre_of
+from core.system.arrays import Floats
 from training.pattern.sampler import Ornament
 
 _ROOM = 300

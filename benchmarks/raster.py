@@ -12,7 +12,7 @@ from core.media.pixels import on_white, psnr
 from core.tool import finish
 from core.vector.raster import Raster, Rendering, render
 from core.vector.scene import Scene
-from core.vector.svg.write import Sheet, write_svg
+from core.vector.svg.write import SvgPart, write_svg
 from core.vector.vectorize import vectorize
 
 
@@ -32,7 +32,7 @@ def main(data: Data) -> None:
             from core.vector.diffvg import DiffvgRaster
 
             theirs = timed(partial(there_and_back, DiffvgRaster, scene), 3)[1]
-        large = drawn(write_svg([Sheet(scene, 40_000)]).encode(), (4096, 4096))
+        large = drawn(write_svg([SvgPart(scene, 40_000)]).encode(), (4096, 4096))
         accuracy = psnr(on_white(render(scene)), cv2.resize(large, (512, 512), interpolation=cv2.INTER_AREA))
         row(len(scene), len(scene.points), 1000 * ours, f"{1000 * theirs:.0f}", f"{theirs / ours:.0f}", accuracy)
 

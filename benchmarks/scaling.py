@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from benchmarks.common import Data, row, timed
-from benchmarks.doors import alone, by_command
+from benchmarks.interfaces import alone, by_command
 from benchmarks.samples import SIZES, sample_for
 from core.catalog import TOOLS
 

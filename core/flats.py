@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.threads import inline, kernel
+from core.system.arrays import Bools, Floats, Ints
+from core.system.threads import inline, kernel
 
 # A passage is a gap in a line, and not a waist of one area, when it is this much narrower than both its sides.
 _NARROWING = 0.6

@@ -1,4 +1,4 @@
-"""The one contract between the tools and their faces.
+"""The one contract between the tools and their interfaces.
 
 A tool is a generator: decoded inputs and one frozen options object go in; previews come out, then a result.
 This module and the tools' declarations import nothing heavy, so that `limner --help` is instant.
@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from core.errors import LimnerError
 
 if TYPE_CHECKING:
-    from core.arrays import Pixels
+    from core.system.arrays import Pixels
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Preview:
     so_far: Callable[[], Result] | None = None
     """What the user keeps if the job is stopped here."""
     milestone: bool = False
-    """A face shows this one however soon it follows the last."""
+    """An interface shows this one however soon it follows the last."""
 
 
 Frames: TypeAlias = Generator[Preview | Result, None, None]
@@ -99,7 +99,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Tool:
-    """All that a face knows of a tool."""
+    """All that an interface knows of a tool."""
 
     name: str
     summary: str

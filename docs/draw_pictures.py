@@ -8,7 +8,6 @@ from PIL import Image
 
 from apps.web.picker import EXAMPLES
 from benchmarks.common import contact_sheet, result_of
-from core.arrays import Floats
 from core.edit.spec import EDIT
 from core.garment.spec import GARMENT
 from core.manga.spec import COLORIZE
@@ -16,9 +15,10 @@ from core.media.picture import read_picture
 from core.media.pixels import css_colour, on_white, premultiplied
 from core.paint.spec import PAINT
 from core.pattern import run
-from core.pattern.artwork import artwork_of
 from core.pattern.motif import library
+from core.pattern.output.artwork import artwork_of
 from core.pattern.spec import PATTERN
+from core.system.arrays import Floats
 from core.tool import Result, Tool
 
 PICTURES = Path(__file__).parent / "pictures"

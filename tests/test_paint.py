@@ -8,7 +8,7 @@ from PIL import Image
 
 from core.errors import LimnerError
 from core.media.pixels import on_white
-from core.paint.easel import Easel
+from core.paint.fitter import StrokeFitter
 from core.paint.plan import random_proposer
 from core.paint.run import paint
 from core.paint.spec import BRUSHES, PAINT, PaintOptions
@@ -37,14 +37,14 @@ def strokes(result):
 def test_a_strokes_gain_is_the_error_that_it_removes(seed):
     rng = np.random.default_rng(seed)
     target, weight = rng.random((40, 50, 3)), rng.uniform(0.2, 1, (40, 50))
-    easel = Easel(target, weight)
-    (stroke,), (gain,) = easel.nudge(rng.uniform((0, 0, 20, 4, 0), (50, 40, 40, 10, 6), (1, 5)), rounds=1)
+    fitter = StrokeFitter(target, weight)
+    (stroke,), (gain,) = fitter.nudge(rng.uniform((0, 0, 20, 4, 0), (50, 40, 40, 10, 6), (1, 5)), rounds=1)
     y, x = np.indices(weight.shape) + 0.5
     local = (x - stroke[0] + 1j * (y - stroke[1])) * np.exp(-1j * stroke[4])
     inside = (np.abs(local.real) < stroke[2] / 2) & (np.abs(local.imag) < stroke[3] / 2)
     best = np.average(target[inside], axis=0, weights=weight[inside])
     assert gain == pytest.approx(
-        easel.error()[inside].sum() - weight[inside] @ np.square(target[inside] - best).sum(1), abs=1e-3
+        fitter.error()[inside].sum() - weight[inside] @ np.square(target[inside] - best).sum(1), abs=1e-3
     )
 
 

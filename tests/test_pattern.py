@@ -13,13 +13,13 @@ from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import premultiplied, psnr
 from core.media.svg_document import SvgDocument
-from core.pattern import insight, on_device
-from core.pattern.artwork import artwork_of
-from core.pattern.layout import Instance, Layout, Pose
+from core.pattern import diagnostics, on_device
+from core.pattern.fitting.layout import Instance, Layout, Pose
+from core.pattern.matching.search import search
+from core.pattern.matching.shortlist import presence
 from core.pattern.motif import affine, library, motifs_from, turned
+from core.pattern.output.artwork import artwork_of
 from core.pattern.run import pattern
-from core.pattern.search import search
-from core.pattern.shortlist import presence
 from core.pattern.spec import PatternOptions
 from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sample
 
@@ -127,7 +127,7 @@ def test_with_a_gpu_the_search_runs_in_torch_and_finds_the_same(scene, monkeypat
         return [match.matrix for match in matches]
 
     on_cpu, correlate = found(), on_device.correlate
-    monkeypatch.setattr("core.pattern.scan.has_cuda", lambda: True)
+    monkeypatch.setattr("core.pattern.matching.scan.has_cuda", lambda: True)
     monkeypatch.setattr(on_device, "HAS_GPU", True)
     monkeypatch.setattr(on_device, "correlate", lambda *arguments: calls.append(1) or correlate(*arguments))
     np.testing.assert_array_equal(found(), on_cpu)
@@ -139,7 +139,7 @@ def test_recolouring_and_swapping_reach_every_copy(scene):
     design = scene[2].details
     motif, other = design.copies[-1].motif, BUILT_IN["knot-endless-gold"]
     purple = design.recoloured(motif, np.array([0.4, 0.1, 0.8]))
-    before, after = (premultiplied(insight.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, purple))
+    before, after = (premultiplied(diagnostics.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, purple))
     assert after[2] / after[:3].sum() > before[2] / before[:3].sum() + 0.03
     assert purple.to_json() == design.to_json()
     assert design.swapped(motif, other, artwork_of(other)).counts()[other] == design.counts()[motif]

@@ -9,7 +9,7 @@ from helpers import drawn
 from core.media.pixels import psnr
 from core.vector.raster import Raster, render
 from core.vector.scene import FLAT, LINEAR, RADIAL, Fill, Scene, Shape, polygon
-from core.vector.svg.write import Sheet, write_svg
+from core.vector.svg.write import SvgPart, write_svg
 
 RED = Fill(np.array([[1.0, 0, 0, 1]]))
 WIDTH, HEIGHT = 56, 72
@@ -74,7 +74,7 @@ def test_a_self_intersecting_star_follows_its_fill_rule(even_odd):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_agrees_with_supersampled_resvg(seed):
     scene = random_scene(seed, spreads=2)
-    large = drawn(write_svg([Sheet(scene, 40_000)]).encode(), (8 * WIDTH, 8 * HEIGHT))
+    large = drawn(write_svg([SvgPart(scene, 40_000)]).encode(), (8 * WIDTH, 8 * HEIGHT))
     assert psnr(render(scene), large.reshape(HEIGHT, 8, WIDTH, 8, 4).mean((1, 3))) > 45
 
 

@@ -38,7 +38,7 @@ def status_of(url):
 def test_only_share_asks_gradio_for_a_public_link(flags, monkeypatch):
     asked = {}
     monkeypatch.setattr(cache, "keep_bounded", lambda folder: None)
-    monkeypatch.setattr("core.memory.share_one_heap", lambda: None)
+    monkeypatch.setattr("core.system.memory.share_one_heap", lambda: None)
     monkeypatch.setattr("gradio.Blocks.launch", lambda page, **how: asked.update(how, analytics=page.analytics_enabled))
     assert CliRunner().invoke(limner, ["serve", *flags]).exit_code == 0
     assert (asked["share"], asked["server_name"], asked["analytics"]) == (bool(flags), "127.0.0.1", False)

@@ -14,7 +14,7 @@ from core.media.svg_document import SvgDocument
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.runs import runs_of
-from core.vector.svg.write import Sheet, write_svg
+from core.vector.svg.write import SvgPart, write_svg
 
 ODDITIES = ["", "0", "-5", "1e-30", "1e38", "1e999", "nan", "50%", "url(#g)", "url(#c)", "url(#s)", "#c", "#s", "#g"]
 ODDITIES += ["scale(0)", "scale(1e30)", "matrix(1 2)", "skewX(90)", "M0 0a0", "M1", "L5 5z", "0 0 0 0", "inherit", "é"]
@@ -67,7 +67,7 @@ def test_a_mangled_svg_is_read_or_refused_and_never_crashes(seed):
             continue
         scene = Scene.pack(64, 64, [part for part in runs_of(document, (64, 64)) if isinstance(part, Shape)])
         assert np.isfinite(render(scene)).all()
-        assert not re.search(r"\b(nan|inf)\b", write_svg([Sheet(scene)]))
+        assert not re.search(r"\b(nan|inf)\b", write_svg([SvgPart(scene)]))
         read += 1
     assert read > 10
 
@@ -78,6 +78,6 @@ def test_a_random_drawing_is_read_and_written_as_resvg_draws_it(seed):
     clip = '<clipPath id="c"><circle cx="50" cy="50" r="35"/><rect width="30" height="100"/></clipPath>'
     picture = svg_picture(clip + "".join(random_element(rng) for _ in range(3)))
     scene = Scene.pack(*size, runs_of(picture.source, size))
-    written = Picture("written.svg", SvgDocument.parse(write_svg([Sheet(scene)]).encode()))
+    written = Picture("written.svg", SvgDocument.parse(write_svg([SvgPart(scene)]).encode()))
     # Below 30 dB, the tool would distrust its reading and trace the picture.
     assert psnr(written.floats(), picture.floats(size)) > 30

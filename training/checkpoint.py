@@ -10,8 +10,8 @@ import safetensors.torch
 import torch
 from torch.optim import Optimizer
 
-from core.files import write_atomically
 from core.models import registry
+from core.system.files import write_atomically
 from training.recipe import Recipe
 
 _FILE = "checkpoint.safetensors"

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Pixels
-from core.files import write_atomically
 from core.media.picture import read_picture
+from core.system.arrays import Pixels
+from core.system.files import write_atomically
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -8,10 +8,10 @@ import numpy as np
 import onnx_ir
 import torch
 
-from core.files import write_atomically
 from core.models import registry
 from core.models.runtime import cpu_session
-from core.threads import budget
+from core.system.files import write_atomically
+from core.system.threads import budget
 from training.recipe import Graph, Recipe
 
 # Float32 sums in another order; a wrong operator is off by far more.

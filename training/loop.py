@@ -13,7 +13,7 @@ import torch
 import torch.distributed as dist
 from PIL import Image
 
-from core.threads import budget
+from core.system.threads import budget
 from training import checkpoint
 from training.optimisers import optimisers_of
 from training.recipe import Recipe

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.arrays import Pixels
+from core.system.arrays import Pixels
 
 
 @dataclass(frozen=True)

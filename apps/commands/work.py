@@ -13,9 +13,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from core.errors import LimnerError
-from core.files import replacing, write_atomically
 from core.media.book import Member, is_book, open_book
 from core.media.picture import printable
+from core.system.files import replacing, write_atomically
 from core.tool import Result, Tool
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import gradio as gr
 
-from core.arrays import Pixels
 from core.errors import LimnerError
 from core.media import encode
+from core.system.arrays import Pixels
 from core.tool import Frames, Result, Tool
 
 _PREVIEW_INTERVAL = 0.7

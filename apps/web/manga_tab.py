@@ -9,7 +9,7 @@ from apps.web.flow import Tab
 from apps.web.jobs import Outbox
 from apps.web.picker import EXAMPLES, Example, Picker, optional_file
 from apps.web.workbench import PRIVATE, Form, Request, Updates, Workbench
-from core.manga.insight import Insight
+from core.manga.diagnostics import Diagnostics
 from core.manga.spec import COLORIZE, RETONE, SCREEN
 from core.tool import Result
 
@@ -84,9 +84,9 @@ class _Details:
         self.outputs = [self._row, self._close_up, self._map]
 
     def describe(self, result: Result, request: Request, box: Outbox) -> Updates:
-        insight: Insight = result.details
+        diagnostics: Diagnostics = result.details
         return {
             self._row: gr.update(visible=True),
-            self._close_up: box.picture(insight.close_up(), "close-up"),
-            self._map: box.picture(insight.tone_map(), "map"),
+            self._close_up: box.picture(diagnostics.close_up(), "close-up"),
+            self._map: box.picture(diagnostics.tone_map(), "map"),
         }

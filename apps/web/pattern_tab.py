@@ -13,10 +13,10 @@ from apps.web.workbench import PRIVATE, Form, Request, Updates, Workbench
 from core.errors import LimnerError
 from core.media.picture import read_picture
 from core.media.pixels import css_colour
-from core.pattern import insight
-from core.pattern.artwork import artwork_of
-from core.pattern.design import Design
 from core.pattern.motif import LIBRARY, Motif, library
+from core.pattern.output import diagnostics
+from core.pattern.output.artwork import artwork_of
+from core.pattern.output.design import Design
 from core.pattern.run import result_of
 from core.pattern.spec import PATTERN
 from core.tool import Result
@@ -93,7 +93,7 @@ class _Findings:
             dict.fromkeys([*(m.id for m in design.artwork), *(file.stem for file in sorted(LIBRARY.glob("*.svg")))])
         )
         thumbnails = [
-            (box.picture(insight.thumbnail(design.artwork[motif]), f"motif-{number}"), f"{count} × {motif.id}")  # noqa: RUF001
+            (box.picture(diagnostics.thumbnail(design.artwork[motif]), f"motif-{number}"), f"{count} × {motif.id}")  # noqa: RUF001
             for number, (motif, count) in enumerate(counts.items())
         ]
         selected = request.values.get("selected")
@@ -103,8 +103,8 @@ class _Findings:
             self._gallery: thumbnails,
             self._motif: gr.update(choices=names, value=selected if selected in names else names[0]),
             self._other: gr.update(choices=others, value=next(name for name in others[::-1] if name not in names)),
-            self._overlay: box.picture(insight.overlay(design, picture), "copies"),
-            self._heat: box.picture(insight.heat_map(design, picture), "error"),
+            self._overlay: box.picture(diagnostics.overlay(design, picture), "copies"),
+            self._heat: box.picture(diagnostics.heat_map(design, picture), "error"),
         }
 
     @staticmethod

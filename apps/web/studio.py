@@ -9,11 +9,11 @@ import gradio as gr
 from apps.web import cache, edit_tab, flow, garment_tab, manga_tab, paint_tab, pattern_tab, zero_gpu
 from apps.web.api import add_endpoint
 from apps.web.picker import STATIC
-from core import memory
 from core.catalog import TOOLS
 from core.errors import LimnerError
 from core.media import limits
 from core.models.device import device_name
+from core.system import memory
 
 _TABS = {
     "edit": ("Vector edit", edit_tab.build),

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from core.arrays import Floats
-from core.edit.controls import Controls
-from core.edit.freedom import Freedom, sample
-from core.edit.knob import Knob
+from core.edit.constraints import Constraints, sample
+from core.edit.parameter import AdamParameter
+from core.edit.parameterisation import Parameters
+from core.system.arrays import Floats
 from core.vector.raster import Gradients
 from core.vector.scene import Fill, Scene, Shape
 
@@ -25,10 +25,10 @@ _STRETCH, _BEND, _WIDTH = 3, 4, 5
 class Accents:
     """Lays strokes of no width over what `base` draws. CLIP turns, bends and widens those that it wants."""
 
-    def __init__(self, base: Controls, image: Floats, freedom: Freedom, rng: np.random.Generator) -> None:
-        self._base, self._room = base, freedom.where * freedom.subject
+    def __init__(self, base: Parameters, image: Floats, constraints: Constraints, rng: np.random.Generator) -> None:
+        self._base, self._room = base, constraints.where * constraints.subject
         height, width = self._room.shape
-        free = max(1, int(np.count_nonzero(freedom.where > 0.5)))
+        free = max(1, int(np.count_nonzero(constraints.where > 0.5)))
         self._unit = unit = math.sqrt(free) / 384
         spots = np.argwhere(cv2.erode(self._room, np.ones((3, 3), np.uint8)) > 0.9)[:, ::-1]
         count = math.ceil(_MOST * min(1, 4 * len(spots) / free))
@@ -38,8 +38,8 @@ class Accents:
         under = sample(image, places)[:, :3]
         dark = rng.random(count) < 0.15 + 0.7 * under.mean(1)
         self._inks = torch.tensor(np.where(dark[:, None], 0.15 * under, 0.8 + 0.2 * under), dtype=torch.float32)
-        self._form = Knob((count, 6), (0.8 * unit, 0.8 * unit, 0.04, 0.03, 0.02, 0.25 * unit))
-        self._tints = Knob((count, 3), 0.0015)
+        self._form = AdamParameter((count, 6), (0.8 * unit, 0.8 * unit, 0.04, 0.03, 0.02, 0.25 * unit))
+        self._tints = AdamParameter((count, 3), 0.0015)
         start = base.scene()
         self._curves, self._stops = len(start.points), len(start.colours)
         blank = Shape([np.zeros((2, 3, 2))], Fill(np.ones((1, 4))), _LAYER)

@@ -10,9 +10,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from core import memory
 from core.edit.vision import VisionTower
 from core.errors import LimnerError
+from core.system import memory
 
 ARCHITECTURE = "ViT-B-32-quickgelu"
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Floats
-from core.edit.freedom import Freedom, visible_means
+from core.edit.constraints import Constraints, visible_means
+from core.system.arrays import Floats
 from core.vector.scene import FLAT, LINEAR, Fill, Scene, Shape, owners
 
 _PIECES_ACROSS = 36
@@ -44,10 +44,10 @@ def with_more_nodes(scene: Scene) -> Scene:
     )
 
 
-def with_shading(scene: Scene, freedom: Freedom) -> Scene:
+def with_shading(scene: Scene, constraints: Constraints) -> Scene:
     """Each large flat fill as an upright gradient of one colour, whose stops can then part."""
 
-    area, share = visible_means(scene, [freedom.subject * freedom.where])
+    area, share = visible_means(scene, [constraints.subject * constraints.where])
     editable = (area * share[:, 0] > 0.5 * area)[scene.stop_starts[:-1]]
 
     def shaded(shape: Shape) -> Shape:

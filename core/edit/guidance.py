@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.arrays import Floats
 from core.edit.clip import Clip
 from core.edit.views import SQUARE, Goal, View, whole_view
 from core.edit.vision import VIEW
-from core.threads import budget, parallel_map
+from core.system.arrays import Floats
+from core.system.threads import budget, parallel_map
 
 _CPU_CHUNK, _CUDA_CHUNK = 4, 72
 _LOSS_SCALE = 16

@@ -7,9 +7,9 @@ import onnx
 import torch
 from torch import Tensor
 
-from core.arrays import Floats, Ints
 from core.models.runtime import cpu_session
-from core.threads import inline, kernel
+from core.system.arrays import Floats, Ints
+from core.system.threads import inline, kernel
 
 _ZERO = 128
 

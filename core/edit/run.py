@@ -8,20 +8,20 @@ from functools import partial
 import cv2
 import numpy as np
 
-from core.arrays import Pixels
+from core.edit.mask import EditMask
 from core.edit.spec import EditOptions
 from core.edit.views import Goal
-from core.edit.zone import Zone
 from core.errors import LimnerError
 from core.media import encode
 from core.media.picture import Picture
 from core.media.pixels import fitted, straight, with_area
 from core.models import hub
+from core.system.arrays import Pixels
 from core.tool import Frames, Preview, Result, within
 from core.vector.output import vector_result
 from core.vector.raster import render
 from core.vector.scene import Scene
-from core.vector.svg.write import Sheet, write_svg
+from core.vector.svg.write import SvgPart, write_svg
 from core.vector.trace.regions import Box
 from core.vector.vectorize import vectorize
 
@@ -37,7 +37,7 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
     """Edit the picture towards its prompts."""
     regions = _regions(picture, options)
     size = _working_size(picture, options, regions)
-    zone = None if mask is None else Zone(mask, picture, size)
+    zone = None if mask is None else EditMask(mask, picture, size)
     across, down = np.divide(size, picture.size)
     goals = [Goal(prompt, (x * across, y * down, w * across, h * down)) for prompt, (x, y, w, h) in regions]
     if options.prompt:
@@ -59,13 +59,13 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
     from core.edit.optimise import Step, optimise
 
     def result(edited: Callable[[], Scene], frames: Sequence[Pixels]) -> Result:
-        sheet = replace(original, scene=edited().resized(*picture.size))
+        part = replace(original, scene=edited().resized(*picture.size))
         if options.only == "color" and zone is None:
             # Scaling there and back would move a few points by their last digit.
-            sheet = replace(sheet, scene=replace(sheet.scene, points=original.scene.points))
-        sheets: Sequence[Sheet] = [sheet] if zone is None else zone.sheets(original, sheet, start[..., 3].min() > 0.99)
-        summary = f"{sum(len(part.scene) for part in sheets):,} paths"
-        write = partial(write_svg, sheets, options.prompt)
+            part = replace(part, scene=replace(part.scene, points=original.scene.points))
+        parts: Sequence[SvgPart] = [part] if zone is None else zone.parts(original, part, start[..., 3].min() > 0.99)
+        summary = f"{sum(len(part.scene) for part in parts):,} paths"
+        write = partial(write_svg, parts, options.prompt)
         return vector_result(write, picture.size, summary, webp=partial(_time_lapse, frames, picture.size))
 
     def view(step: Step) -> Pixels:

@@ -1,4 +1,4 @@
-"""What the faces know of `trace` and `edit`."""
+"""What the interfaces know of `trace` and `edit`."""
 
 import math
 from typing import Annotated, Any, Literal, Self

@@ -10,5 +10,5 @@ from core.vector.vectorize import vectorize
 
 def trace(picture: Picture, options: TraceOptions) -> Frames:
     """Vectorize the picture."""
-    sheet = yield from vectorize(picture, options.paths)
-    yield vector_result(lambda: write_svg([sheet]), picture.size, f"{len(sheet.scene):,} paths")
+    part = yield from vectorize(picture, options.paths)
+    yield vector_result(lambda: write_svg([part]), picture.size, f"{len(part.scene):,} paths")

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.edit.int8 import Int8Linear
-from core.threads import parallel_map
+from core.system.threads import parallel_map
 
 VIEW = 224
 SIDES = (160, 192, VIEW)

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats
 from core.flats import flats, means
 from core.garment.frame import LATENT, LIGHTS, SIDE, STYLED_LAYERS, shape_of
 from core.garment.pieces import Pieces
 from core.garment.sketch import FINE, Sketch
 from core.media.pixels import resized
 from core.models.runtime import predictor
+from core.system.arrays import Bools, Floats
 
 _ALIKE = 14
 # A second piece, such as a skirt under a top, is kept if it is at least this share of the first.
@@ -19,14 +19,14 @@ _SMALLEST_PIECE = 0.25
 
 def silhouette(sketch: Sketch) -> Bools:
     """From the mean style, so that every seed has the same one. Where a line is drawn, the edge is on it."""
-    belief = resized(_cut(sketch, np.zeros(LATENT, np.float32))[0][0, 0], (FINE, FINE)) > 0
+    predicted = resized(_cut(sketch, np.zeros(LATENT, np.float32))[0][0, 0], (FINE, FINE)) > 0
     walls = sketch.walls
     areas = flats(walls, FINE / 16)
-    share = means(areas, belief)[areas, 0]
+    share = means(areas, predicted)[areas, 0]
     # Within a closed outline the whole area goes one way. Across a gap, the network knows best.
-    edge = cv2.morphologyEx(belief.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((9, 9))) > 0
+    edge = cv2.morphologyEx(predicted.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((9, 9))) > 0
     sure = (np.abs(share - 0.5) > 0.25) & edge & (cv2.dilate(walls.view(np.uint8), np.ones((11, 11))) > 0)
-    mask = np.where(sure, share > 0.5, belief) | _enclosed(walls, belief)
+    mask = np.where(sure, share > 0.5, predicted) | _enclosed(walls, predicted)
     pieces, count = ndimage.label(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.5) > 0.5)
     sizes = np.bincount(pieces.ravel(), minlength=2) * (np.arange(max(count, 1) + 1) > 0)
     return ndimage.binary_fill_holes((sizes > _SMALLEST_PIECE * sizes.max())[pieces])
@@ -51,10 +51,10 @@ def _cut(sketch: Sketch, latent: Floats) -> list[Floats]:
     return list(predictor("garment-cutter").run(["silhouette", "features", "styles"], inputs))
 
 
-def _enclosed(walls: Bools, belief: Bools) -> Bools:
+def _enclosed(walls: Bools, predicted: Bools) -> Bools:
     """What the lines close in fully, unless the network takes it for the gap under an arm."""
     rooms, _ = ndimage.label(ndimage.binary_fill_holes(walls) & ~walls)
-    return (means(rooms, belief)[:, 0] > 0.3)[rooms] & (rooms > 0)
+    return (means(rooms, predicted)[:, 0] > 0.3)[rooms] & (rooms > 0)
 
 
 def _folds(mask: Bools, rng: np.random.Generator) -> Floats:

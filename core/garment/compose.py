@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.garment.frame import SIDE
 from core.garment.tailor import Cut
 from core.media.pixels import resized, to_bytes
+from core.system.arrays import Floats, Pixels
 
 # No real cloth is pure black or white, and on either, folds would not show.
 _BLACKEST, _WHITEST = 0.062, 0.95

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Floats, Pixels
 from core.flats import flats, marked_flats
 from core.garment.pieces import Pieces
 from core.garment.sketch import FINE
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, resized
+from core.system.arrays import Floats, Pixels
 
 COLOURWAYS = (
     "#2f4a73", "#b5483c", "#5f7f5c", "#d9a441", "#3b3b40", "#c98b94", "#6d93b8", "#7a3247", "#d8cdb6", "#2f6f6a",

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats
+from core.system.arrays import Bools, Floats
 
 SIDE = 256
 FILL = 0.91

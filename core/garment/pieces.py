@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats, Ints
 from core.flats import flats
 from core.garment.sketch import FINE, Sketch
+from core.system.arrays import Bools, Floats, Ints
 
 # A piece under this share of the garment is a collar, a cuff or a pocket: stiff, and sewn on top.
 _TRIM = 0.07

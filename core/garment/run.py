@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from core.arrays import Floats, Pixels
 from core.errors import LimnerError
 from core.garment import compose, dye
 from core.garment.cloth import drape, silhouette
@@ -18,6 +17,7 @@ from core.garment.tailor import Cut, cut_of
 from core.media import encode
 from core.media.picture import Picture
 from core.media.pixels import css_colour, fitted, paper_rgb, resized
+from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result
 
 _LARGEST_SQUARE = 2400

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import reconstruction, skeletonize
 
-from core.arrays import Bools, Floats, Pixels
 from core.errors import LimnerError
 from core.garment.frame import SIDE, framing
 from core.media.picture import Picture
 from core.media.pixels import fitted, paper_rgb, resized, to_bytes
+from core.system.arrays import Bools, Floats, Pixels
 
 FINE = 2 * SIDE
 """The side of the square in which lines and panels are kept."""

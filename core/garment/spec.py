@@ -1,4 +1,4 @@
-"""What the faces know of `garment`."""
+"""What the interfaces know of `garment`."""
 
 from pydantic import Field
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats
 from core.garment.sketch import FINE
 from core.media.pixels import resized
+from core.system.arrays import Bools, Floats
 
 _LARGEST_BUTTON = 13
 

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from scipy.sparse import coo_array
 
-from core.arrays import Floats, Ints, Pixels
 from core.flats import flats, means
 from core.manga.page import BLANK, Page
 from core.manga.screens import CODES
 from core.media.pixels import resized, with_area
+from core.system.arrays import Floats, Ints, Pixels
 
 _PIXELS = 750_000
 _GAP_SHARE = 1 / 90
@@ -29,7 +29,7 @@ class Areas:
     labels: Ints
     """What lines, and changes of tone, enclose."""
     votes: Floats
-    """Of each area: the belief in each weave."""
+    """Of each area: the probability of each weave."""
 
     @property
     def size(self) -> tuple[int, int]:

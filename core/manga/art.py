@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.media.pixels import lab, resized, with_area
+from core.system.arrays import Floats, Pixels
 
 _FAINTEST_LINE = 0.36
 _BLACK = 0.14

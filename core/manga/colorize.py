@@ -5,22 +5,22 @@ from functools import cache
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.manga import hints as hinting
 from core.manga.areas import Areas, areas_of
-from core.manga.beliefs import beliefs_of
-from core.manga.insight import Insight
+from core.manga.diagnostics import Diagnostics
 from core.manga.output import open_raster, view
 from core.manga.page import BLANK, Page, grey_of, read_page
 from core.manga.paper import paper_areas
+from core.manga.predict import predict_colours
 from core.manga.reference import Reference, read_reference
 from core.manga.scheme import OWN_COLOURS, SKIN, scheme
-from core.manga.sheets import sheets_of
+from core.manga.segments import segments_of
 from core.manga.spec import ColorizeOptions
 from core.manga.swatches import STYLE_SIZE
 from core.media import encode
 from core.media.picture import Picture
 from core.media.pixels import from_lab, resized, to_bytes
+from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result, within
 
 
@@ -42,14 +42,14 @@ def colorize(
 
 def _tints(areas: Areas, reference: Reference | None, rng: np.random.Generator) -> Floats:
     """A plane of changes of lightness, and CIELAB a and b."""
-    odds, likely_paper = beliefs_of(areas, reference.style if reference else 0.8 * rng.standard_normal(STYLE_SIZE))
+    odds, likely_paper = predict_colours(areas, reference.style if reference else 0.8 * rng.standard_normal(STYLE_SIZE))
     density, paper = areas.mean(areas.density)[:, 0], paper_areas(areas, likely_paper)
     blank, tints = density < BLANK, np.zeros((len(density), 3), np.float32)
     if areas.is_bare or not reference:
         wanted = ~paper if areas.is_bare else ~blank
         colours = reference.main_colours if reference else OWN_COLOURS
         whim = rng.gumbel(0, 0 if reference else 0.8, len(colours))
-        tints = scheme(areas, sheets_of(areas, density, paper), odds, wanted, colours, whim) * ~paper[:, None]
+        tints = scheme(areas, segments_of(areas, density, paper), odds, wanted, colours, whim) * ~paper[:, None]
     if reference:
         tints[~blank, 1:] = reference.chroma(areas.votes[~blank], density[~blank])
     if areas.is_bare or reference:
@@ -77,4 +77,4 @@ def _result(page: Page, colour: Pixels, dpi: float | None, areas: int) -> Result
 
     encoders = {"png": lambda: encode.png(merged(), dpi), "ora": layered}
     summary = f"{page.size[0]:,} x {page.size[1]:,} px · {areas:,} areas coloured"
-    return Result(encoders, summary, lambda: view(merged()), Insight(merged, page.lines, page.density, page.code))
+    return Result(encoders, summary, lambda: view(merged()), Diagnostics(merged, page.lines, page.density, page.code))

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.manga import screens
+from core.manga.halftone import Screen
 from core.manga.page import Page
-from core.manga.press import Screen
 from core.manga.screens import WEAVES
+from core.system.arrays import Floats, Pixels
 
 _OCTAVES = np.linspace(-2, 2, 81)
-# Pitches nearer than this, in octaves, are one sheet of tone.
+# Pitches nearer than this, in octaves, are one screen.
 _APART = 0.45
 _PATCH = 64
 _FINEST_WHEN_SHRUNK = 4.2
@@ -23,17 +23,17 @@ def screens_of(page: Page, scale: float, fineness: int) -> tuple[Pixels, list[Sc
     support = [_pooled(page.votes[..., number] * legible) for number in range(len(WEAVES))]
     # Plain dots are far commoner on real pages than in training, and under hatching they look like sand.
     support[0] *= 2.5
-    # An artist uses few sheets on a page, so a weave that is rare on it needs firmer votes.
+    # An artist uses few screens on a page, so a weave that is rare on it needs firmer votes.
     shares = np.array([plane.sum() for plane in support])
     support = [plane * (0.01 + share) ** 0.5 for plane, share in zip(support, shares / shares.sum(), strict=True)]
     weaves, octave = np.argmax(support, axis=0), _pooled(page.octave * legible) / _pooled(legible)
     choice, used = np.zeros(weaves.shape, np.uint8), list[Screen]()
     for number in np.flatnonzero(np.bincount(weaves.ravel())):
         weave, own = WEAVES[number], weaves == number
-        sheets = _sheets(octave[own], legible[own])
-        choice[own] = len(used) + np.abs(octave[own, None] - sheets).argmin(1)
-        for sheet in sheets:
-            pitch = _measured(page, legible * (own & (choice == len(used))), screens.PITCH * 2**sheet)
+        peaks = _peak_octaves(octave[own], legible[own])
+        choice[own] = len(used) + np.abs(octave[own, None] - peaks).argmin(1)
+        for peak in peaks:
+            pitch = _measured(page, legible * (own & (choice == len(used))), screens.PITCH * 2**peak)
             pitch = max(scale * pitch, min(pitch, _FINEST_WHEN_SHRUNK)) * fineness
             used.append(Screen(weave.kind, weave.angle, screens.snapped(weave, pitch)))
     return choice, used
@@ -58,7 +58,7 @@ def _pooled(plane: Floats) -> Floats:
     return near + 0.6 * cv2.blur(cv2.blur(near, (15, 15)), (15, 15))
 
 
-def _sheets(octaves: Floats, weight: Floats) -> Floats:
+def _peak_octaves(octaves: Floats, weight: Floats) -> Floats:
     counts = np.convolve(
         np.histogram(octaves, len(_OCTAVES), (-2.025, 2.025), weights=weight)[0], np.hanning(7), "same"
     )

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints, Pixels
 from core.flats import marked_flats, means
 from core.manga.areas import Areas
 from core.media.pixels import lab
-from core.threads import in_shares, kernel
+from core.system.arrays import Bools, Floats, Ints, Pixels
+from core.system.threads import in_shares, kernel
 
 _MOST_SAMPLES = 400
 # A few marks speak for their own areas. From the first count to the second, they come to speak for like tones too.

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy import fft, ndimage
 
-from core.arrays import Bools, Floats, Pixels
 from core.manga.page import BLANK, Page
 from core.media.pixels import resized, to_bytes
+from core.system.arrays import Bools, Floats, Pixels
 
 _WAVES = 10
 _MARGIN = 48

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from core.arrays import Pixels
 from core.media import encode
 from core.media.pixels import fitted, resized
+from core.system.arrays import Pixels
 from core.tool import Result
 
 

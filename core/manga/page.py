@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.errors import LimnerError
 from core.manga.screens import CODES, WEAVES
 from core.media.picture import Picture
 from core.media.pixels import fitted, lab, resized, to_bytes
 from core.models.runtime import predictor
-from core.threads import budget, parallel_map
+from core.system.arrays import Floats, Pixels
+from core.system.threads import budget, parallel_map
 from core.tool import Preview, Stage
 
 BLANK = 0.035
@@ -32,7 +32,7 @@ class Page:
     density: Pixels
     """At half the page's resolution."""
     votes: Pixels
-    """At a quarter: the decoder's belief in each weave."""
+    """At a quarter: the probability of each weave."""
     octave: Floats
     """At a quarter: the tone's pitch."""
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import log_softmax
 
-from core.arrays import Floats, Pixels
 from core.manga.screens import WEAVES
 from core.manga.swatches import LAB_SCALE
 from core.media.pixels import resized, with_area
 from core.models.runtime import predictor
+from core.system.arrays import Floats, Pixels
 
 # Stars are too loud to be given out unasked.
 _OFFERED = [number for number, weave in enumerate(WEAVES) if weave.kind != "stars"]

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats
 from core.flats import means
 from core.manga.areas import Areas
 from core.manga.page import BLANK
 from core.media.pixels import resized
+from core.system.arrays import Bools, Floats
 
 
 def paper_areas(areas: Areas, likelihood: Floats) -> Bools:
@@ -16,8 +16,8 @@ def paper_areas(areas: Areas, likelihood: Floats) -> Bools:
     open_paper, likelihood = blank[areas.labels], resized(likelihood, areas.size)
     # A balloon is whatever its outline encloses, even if the colouriser is sure of only a part.
     evidence = np.dstack([likelihood, _round_lettering(areas, open_paper)])
-    believed, lettered = means(areas.enclosures, evidence, open_paper * (1 - areas.lines)).T
-    paper = (believed > 0.5) | ((lettered > 0.5) & (believed > 0.08))
+    predicted, lettered = means(areas.enclosures, evidence, open_paper * (1 - areas.lines)).T
+    paper = (predicted > 0.5) | ((lettered > 0.5) & (predicted > 0.08))
     for edge in (0, -1):
         paper[areas.enclosures[edge][open_paper[edge]]] = paper[areas.enclosures[:, edge][open_paper[:, edge]]] = True
     return blank & (areas.mean(paper[areas.enclosures].astype(np.float32))[:, 0] > 0.5)

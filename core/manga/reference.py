@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats
 from core.manga.art import without_lines
 from core.manga.palette import palette_of
 from core.manga.screens import WEAVES
@@ -12,6 +11,7 @@ from core.manga.swatches import LAB_SCALE, REFERENCE_SIDE
 from core.media.picture import Picture
 from core.media.pixels import fitted, resized
 from core.models.runtime import predictor
+from core.system.arrays import Floats
 
 _SIDE = 320
 _LEVELS = 64

@@ -5,18 +5,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Pixels
 from core.errors import LimnerError
 from core.manga import mend, screens
 from core.manga.decode import screens_of
-from core.manga.insight import Insight
+from core.manga.diagnostics import Diagnostics
+from core.manga.halftone import Screen, halftone
 from core.manga.output import grey_result, is_bilevel, view
 from core.manga.page import Page, grey_of, read_page
-from core.manga.press import Screen, press
 from core.manga.spec import RetoneOptions
 from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, resized
+from core.system.arrays import Bools, Pixels
 from core.tool import Frames, Preview, within
 
 _LARGEST_SOFT_PAGE = 30_000_000
@@ -41,7 +41,7 @@ def retone(picture: Picture, options: RetoneOptions, mask: Picture | None = None
     summary = (
         "even grey" if options.flat else {None: "toned again", "fill": "filled"}.get(options.tones, "tone swapped")
     )
-    yield grey_result(canvas, summary, Insight(lambda: canvas, page.lines, page.density, page.code), picture.dpi)
+    yield grey_result(canvas, summary, Diagnostics(lambda: canvas, page.lines, page.density, page.code), picture.dpi)
 
 
 def _with_new_density(page: Page, chosen: Bools | None, options: RetoneOptions) -> Page:
@@ -67,7 +67,7 @@ def _toned(page: Page, size: tuple[int, int], chosen: Bools | None, options: Ret
         choice = cv2.resize(choice, page.size, interpolation=cv2.INTER_NEAREST_EXACT)
         choice[slice(None) if chosen is None else chosen] = len(used) - 1
     lines = _lines(page, size)
-    tone = resized(press((size[0] * fineness, size[1] * fineness), page.density, choice, used), size)
+    tone = resized(halftone((size[0] * fineness, size[1] * fineness), page.density, choice, used), size)
     canvas = cv2.multiply(
         tone, ~(cv2.threshold(lines, 127, 255, cv2.THRESH_BINARY)[1] if crisp else lines), scale=1 / 255
     )

@@ -3,19 +3,19 @@
 import cv2
 import numpy as np
 
-from core.arrays import Pixels
 from core.manga import screens
 from core.manga.art import lift_lines, line_width, missing_outlines, without_lines
-from core.manga.insight import Insight
+from core.manga.diagnostics import Diagnostics
+from core.manga.halftone import Screen, halftone
 from core.manga.output import grey_result
 from core.manga.palette import palette_of
-from core.manga.press import Screen, press
 from core.manga.screens import WEAVES, Weave
 from core.manga.spec import ScreenOptions
 from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, lab, resized, to_bytes, with_area
-from core.threads import parallel_map
+from core.system.arrays import Pixels
+from core.system.threads import parallel_map
 from core.tool import Frames, Preview
 
 _PRINT_DPI = 600
@@ -53,14 +53,14 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     used = [Screen(weave.kind, weave.angle, pitch if exact else _fitting(weave, pitch, bool(dpi))) for weave in weaves]
     yield Preview(0.8, "Laying the tones")
     density = cv2.LUT(lightness, _DENSITY)
-    page = press(size, density, choice, used)
+    page = halftone(size, density, choice, used)
     smooth = cv2.GaussianBlur(field, (0, 0), 0.6) if size[0] > 1.5 * field.shape[1] else field
     page &= cv2.threshold(cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC), 127, 255, cv2.THRESH_BINARY_INV)[1]
     note = f"{dpi} dpi, {dpi / pitch:g} lpi" if dpi else ""
     summary = ", ".join(dict.fromkeys(weave.kind for weave in weaves)) + (f" · {note}" if note else "")
     codes = np.array([weave.code for weave in weaves], np.float32)
-    insight = Insight(lambda: page, field, density, lambda: codes[choice])
-    yield grey_result(page, summary, insight, dpi or picture.dpi, note)
+    diagnostics = Diagnostics(lambda: page, field, density, lambda: codes[choice])
+    yield grey_result(page, summary, diagnostics, dpi or picture.dpi, note)
 
 
 def _print_size(picture: Picture, dpi: int) -> tuple[int, int]:

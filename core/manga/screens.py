@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from core.arrays import Floats, Ints, Pixels
+from core.system.arrays import Floats, Ints, Pixels
 
 _LEVELS = 255
 _SAND_TILE, _LARGEST_TILE = 512, 1536

@@ -1,4 +1,4 @@
-"""What the faces know of `screen`, `colorize` and `retone`."""
+"""What the interfaces know of `screen`, `colorize` and `retone`."""
 
 from typing import Annotated, Literal, Self
 

@@ -8,8 +8,8 @@ from functools import cache
 import cv2
 from PIL import Image, PngImagePlugin
 
-from core.arrays import Pixels
 from core.errors import LimnerError
+from core.system.arrays import Pixels
 
 SCREEN_SIDE = 1024
 """The longer side of a result as a page shows it."""

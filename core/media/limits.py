@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from core.errors import LimnerError
-from core.isolation import ExhaustedError, isolated
+from core.system.isolation import ExhaustedError, isolated
 
 T = TypeVar("T")
 

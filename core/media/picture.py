@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core.arrays import Floats, Pixels
 from core.errors import LimnerError, about
 from core.media import bitmap, limits
 from core.media.pixels import paper_rgb, premultiplied
 from core.media.svg_document import SvgDocument
+from core.system.arrays import Floats, Pixels
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Picture:
 
     def marks(self, target: "Picture", size: tuple[int, int]) -> Pixels:
         """This picture as hints over `target`, at `size`: RGBA that is opaque where there is a mark."""
-        self._check_covers(target, "sheet of hints")
+        self._check_covers(target, "layer of hints")
         pixels = self.pixels()
         marked = pixels[..., 3] >= max(1, pixels[..., 3].max() // 2)
         if marked.all():

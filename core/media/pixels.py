@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from tinycss2.color4 import parse_color
 
-from core.arrays import Floats, Pixels
 from core.errors import LimnerError
+from core.system.arrays import Floats, Pixels
 
 T = TypeVar("T", bound=np.generic)
 

@@ -7,10 +7,10 @@ import numpy as np
 import resvg_py
 from PIL import Image
 
-from core.arrays import Pixels
 from core.errors import LimnerError
 from core.media import limits
 from core.media.fonts import font_options
+from core.system.arrays import Pixels
 
 
 def svg_png(markup: str, size: tuple[int, int], has_text: bool = False) -> bytes:

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 import numpy as np
 from lxml import etree
 
-from core.arrays import Pixels
 from core.errors import LimnerError
 from core.media import bitmap, limits
 from core.media.resvg import svg_pixels
 from core.media.svg_values import SVG, Element, href, length, numbers, tag
+from core.system.arrays import Pixels
 
 _XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 _DEFAULT_SIDE = 512

@@ -5,7 +5,7 @@ import os
 import sys
 from functools import cache
 
-from core.threads import budget
+from core.system.threads import budget
 
 
 def has_cuda() -> bool:

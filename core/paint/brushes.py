@@ -7,10 +7,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from core.arrays import Floats
 from core.errors import LimnerError
 from core.media.picture import Picture
 from core.media.pixels import border_of, fitted, on_white
+from core.system.arrays import Floats
 
 ACROSS, ALONG = 512, 256
 _VARIANTS = 5

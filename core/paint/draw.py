@@ -8,12 +8,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Ints, Pixels
 from core.media.pixels import to_bytes
 from core.paint.brushes import ACROSS, ALONG, Brush
 from core.paint.geometry import LENGTH, WIDTH, X, Y, direction, rows_of, span_of
 from core.paint.painting import Painting
-from core.threads import inline, kernel, parallel_map
+from core.system.arrays import Floats, Ints, Pixels
+from core.system.threads import inline, kernel, parallel_map
 
 _BAND = 32
 _OPAQUE = 0.002

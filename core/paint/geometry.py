@@ -2,8 +2,8 @@
 
 import math
 
-from core.arrays import Floats
-from core.threads import inline
+from core.system.arrays import Floats
+from core.system.threads import inline
 
 X, Y, LENGTH, WIDTH, ANGLE = range(5)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Floats
 from core.media.pixels import hex_colour, to_bytes
 from core.paint.brushes import Brush
+from core.system.arrays import Floats
 
 
 @dataclass(frozen=True)

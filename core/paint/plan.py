@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from core.arrays import Floats
-from core.paint.easel import Easel
+from core.paint.fitter import StrokeFitter
+from core.system.arrays import Floats
 
 PATCH = 32
 """The side of what the predictor sees, in its own pixels."""
@@ -41,31 +41,35 @@ def random_proposer(rng: np.random.Generator) -> Proposer:
     return propose
 
 
-def plan(easel: Easel, count: int, propose: Proposer, rng: np.random.Generator, protected: int = 0) -> Iterator[float]:
-    """Lay at most `count` strokes on the easel, yielding the progress after each pass.
+def plan(
+    fitter: StrokeFitter, count: int, propose: Proposer, rng: np.random.Generator, protected: int = 0
+) -> Iterator[float]:
+    """Lay at most `count` strokes on the fitter, yielding the progress after each pass.
 
     The first `protected` are never pruned. A textured brush keeps its ground so, since bare canvas would show.
     """
-    height, width = easel.weight.shape
+    height, width = fitter.weight.shape
     spacing = math.sqrt(height * width / count)
-    easel.strokes = _ground(height, width, count, rng)
-    easel.repaint()
+    fitter.strokes = _ground(height, width, count, rng)
+    fitter.repaint()
     for number, (spacings, share) in enumerate(_PASSES, 1):
         side = min(spacings * spacing, 1.2 * max(height, width))
-        target, canvas, corners = cut_patches(easel, side, max(12, round(_PATCHES_PER_STROKE * count)), rng)
+        target, canvas, corners = cut_patches(fitter, side, max(12, round(_PATCHES_PER_STROKE * count)), rng)
         strokes, keep = propose(target, canvas)
         strokes[..., :4] *= side
         strokes[..., :2] += corners[:, None]
-        proposals, gains = easel.nudge(strokes[keep > _DROP_BELOW], rounds=1)
-        easel.lay_best(proposals, gains, math.ceil(share * (count - protected)) + protected - len(easel.strokes), 3)
+        proposals, gains = fitter.nudge(strokes[keep > _DROP_BELOW], rounds=1)
+        fitter.lay_best(proposals, gains, math.ceil(share * (count - protected)) + protected - len(fitter.strokes), 3)
         if share >= 1:
-            easel.prune(count, protected)
+            fitter.prune(count, protected)
         yield number / len(_PASSES)
 
 
-def cut_patches(easel: Easel, side: float, most: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+def cut_patches(
+    fitter: StrokeFitter, side: float, most: int, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
     """The `most` worst-painted patches of a randomly shifted grid: target, canvas, and top left corners."""
-    height, width = easel.weight.shape
+    height, width = fitter.weight.shape
     zoom = PATCH / side
     size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
     # Strokes are judged on the picture itself, so the half pixel that rounding shifts them by is harmless.
@@ -77,11 +81,13 @@ def cut_patches(easel: Easel, side: float, most: int, rng: np.random.Generator) 
         padded = cv2.copyMakeBorder(small, top, PATCH, left, PATCH, border)
         return sliding_window_view(padded, (PATCH, PATCH), axis=(0, 1))[::stride, ::stride]
 
-    error = windows(easel.error(), cv2.BORDER_CONSTANT).sum(axis=(2, 3))
+    error = windows(fitter.error(), cv2.BORDER_CONSTANT).sum(axis=(2, 3))
     worst = np.argsort(-error, axis=None, kind="stable")[: min(most, max(1, np.count_nonzero(error)))]
     rows, columns = np.unravel_index(worst, error.shape)
     corners = np.stack([(columns * stride - left) * width / size[0], (rows * stride - top) * height / size[1]], axis=1)
-    target, canvas = (windows(picture, cv2.BORDER_REPLICATE)[rows, columns] for picture in (easel.target, easel.canvas))
+    target, canvas = (
+        windows(picture, cv2.BORDER_REPLICATE)[rows, columns] for picture in (fitter.target, fitter.canvas)
+    )
     return target, canvas, corners
 
 

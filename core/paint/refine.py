@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Floats
-from core.paint.easel import MIN_ELONGATION, Easel
+from core.paint.fitter import MIN_ELONGATION, StrokeFitter
+from core.system.arrays import Floats
 from core.vector.adam import Adam
 from core.vector.raster import Raster
 from core.vector.scene import Fill, Scene, Shape, polygon
@@ -18,14 +18,14 @@ _UNIT = polygon(np.column_stack([_CORNERS.real, _CORNERS.imag])).reshape(-1, 2) 
 _THINNEST = 0.8
 
 
-def refine(easel: Easel, steps: int, protected: int) -> Iterator[float]:
-    """Move, turn and resize the easel's strokes, but for the first `protected`. Yields the progress."""
-    height, width = easel.weight.shape
-    strokes = np.concatenate([[[width / 2, height / 2, 2 * width, 2 * height, 0]], easel.strokes])
-    colours = np.pad(np.concatenate([easel.background[None], easel.colours()]), ((0, 0), (0, 1)), constant_values=1)
+def refine(fitter: StrokeFitter, steps: int, protected: int) -> Iterator[float]:
+    """Move, turn and resize the fitter's strokes, but for the first `protected`. Yields the progress."""
+    height, width = fitter.weight.shape
+    strokes = np.concatenate([[[width / 2, height / 2, 2 * width, 2 * height, 0]], fitter.strokes])
+    colours = np.pad(np.concatenate([fitter.background[None], fitter.colours()]), ((0, 0), (0, 1)), constant_values=1)
     scene = Scene.pack(width, height, [Shape([np.zeros((4, 3, 2))], Fill(colours[:1]), "strokes")] * len(strokes))
-    target = np.dstack([easel.target, np.ones_like(easel.weight)])
-    weight = np.repeat(easel.weight[..., None], 4, axis=2)
+    target = np.dstack([fitter.target, np.ones_like(fitter.weight)])
+    weight = np.repeat(fitter.weight[..., None], 4, axis=2)
     shape_adam, colour_adam = Adam(noise_floor=0.002), Adam(noise_floor=0.002)
     for step in range(steps):
         x, y, length, breadth, angle = strokes.T[..., None]
@@ -50,7 +50,7 @@ def refine(easel: Easel, steps: int, protected: int) -> Iterator[float]:
         strokes += change * [0.7, 0.7, 1.5, 1, 1.5]
         _keep_elongated(strokes[protected + 1 :])
         colours[1:, :3] = (colours[1:, :3] + colour_adam.step(gradients.colours[1:, :3], 0.02 * decay)).clip(0, 1)
-        easel.strokes = strokes[1:].astype(np.float32)
+        fitter.strokes = strokes[1:].astype(np.float32)
         yield (step + 1) / steps
 
 

@@ -4,20 +4,20 @@ from functools import partial
 
 import numpy as np
 
-from core.arrays import Floats
 from core.media import encode
 from core.media.picture import Picture
 from core.media.pixels import fitted, on_white, with_area
 from core.models.runtime import predictor
 from core.paint import brushes
 from core.paint.draw import draw, with_solved_colours
-from core.paint.easel import Easel
+from core.paint.fitter import StrokeFitter
 from core.paint.painting import Painting
 from core.paint.plan import SCALES, Proposer, ground_count, plan
 from core.paint.refine import refine
 from core.paint.spec import PaintOptions
 from core.paint.svg import write_svg
-from core.threads import parallel_map
+from core.system.arrays import Floats
+from core.system.threads import parallel_map
 from core.tool import Frames, Preview, Result
 
 _PIXELS_PER_STROKE = 88
@@ -39,15 +39,15 @@ def paint(
     # Detail is limited by the strokes and not by the pixels, so their number sets the working size.
     size = with_area(*picture.size, max(options.strokes * _PIXELS_PER_STROKE, 200**2))
     weight = np.ones(size[::-1]) if mask is None else mask.selection(picture, size).clip(_UNMASKED_WEIGHT)
-    easel = Easel(on_white(picture.floats(size)), weight)
+    fitter = StrokeFitter(on_white(picture.floats(size)), weight)
     final_size = fitted(*picture.size, options.size or max(picture.size))
 
     def sketch() -> Painting:
-        strokes = easel.strokes * [1, 1, (1 + 2 * chosen.spread) / 3, chosen.spread, 1]
-        return Painting(*size, chosen, easel.background, strokes, easel.colours())
+        strokes = fitter.strokes * [1, 1, (1 + 2 * chosen.spread) / 3, chosen.spread, 1]
+        return Painting(*size, chosen, fitter.background, strokes, fitter.colours())
 
     def finished(painting: Painting) -> Result:
-        return _result(with_solved_colours(painting, easel.target).resized(*final_size))
+        return _result(with_solved_colours(painting, fitter.target).resized(*final_size))
 
     def preview(progress: float, stage: str, milestone: bool) -> Preview:
         painting = sketch()
@@ -56,11 +56,11 @@ def paint(
 
     protected = ground_count(size[1], size[0], options.strokes) if chosen.prints else 0
     share = 0.25 if options.refine else 1.0
-    passes = plan(easel, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected)
+    passes = plan(fitter, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected)
     for number, progress in enumerate(passes):
         yield preview(share * progress, "Painting", milestone=number in SCALES)
     if options.refine:
-        for step, progress in enumerate(refine(easel, _REFINE_STEPS, protected)):
+        for step, progress in enumerate(refine(fitter, _REFINE_STEPS, protected)):
             if step % 10 == 0:
                 yield preview(share + (1 - share) * progress, "Refining", milestone=False)
     yield finished(sketch())

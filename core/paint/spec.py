@@ -1,4 +1,4 @@
-"""What the faces know of `paint`."""
+"""What the interfaces know of `paint`."""
 
 from pydantic import Field
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from core.arrays import Bools
 from core.media.pixels import hex_colour
 from core.paint.brushes import ACROSS, ALONG, Brush, Print
 from core.paint.painting import Painting
+from core.system.arrays import Bools
 from core.vector.svg.write import SvgWriter
 
 _ALPHA_LEVELS, _RELIEF_LEVELS = 5, 2

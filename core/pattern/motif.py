@@ -11,12 +11,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import cv2
 import numpy as np
 
-from core.arrays import Floats
 from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import fitted
 from core.media.svg_document import SvgDocument
 from core.media.svg_values import numbers
+from core.system.arrays import Floats
 
 LIBRARY = Path(__file__).parent / "motifs"
 BORDER = 5

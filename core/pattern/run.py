@@ -7,19 +7,19 @@ from functools import partial
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Pixels
 from core.media.picture import Picture
 from core.media.pixels import fitted, to_bytes, with_area
-from core.pattern.artwork import wrong_places
-from core.pattern.assemble import design_of, tiled_design, to_picture, with_artwork, with_residual
-from core.pattern.design import Design
-from core.pattern.discover import discover
-from core.pattern.lattice import find_lattice
-from core.pattern.layout import Layout
+from core.pattern.discovery.discover import discover
+from core.pattern.discovery.lattice import find_lattice
+from core.pattern.fitting.layout import Layout
+from core.pattern.fitting.rounds import solve
+from core.pattern.matching.shortlist import built_in_shortlist
 from core.pattern.motif import Motif, motifs_from
-from core.pattern.shortlist import built_in_shortlist
-from core.pattern.solve import solve
+from core.pattern.output.artwork import wrong_places
+from core.pattern.output.assemble import design_of, tiled_design, to_picture, with_artwork, with_residual
+from core.pattern.output.design import Design
 from core.pattern.spec import PatternOptions
+from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result, Stage, within
 from core.vector.output import vector_result
 from core.vector.vectorize import vectorize
@@ -40,8 +40,8 @@ def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture]
     if min(size) >= 16:
         design = yield from _find_design(picture, image, given)
     if design is None:
-        sheet = yield from within(0.8, 1, vectorize(picture))
-        design = Design(*picture.size, None, residual=sheet)
+        part = yield from within(0.8, 1, vectorize(picture))
+        design = Design(*picture.size, None, residual=part)
     yield result_of(design)
 
 

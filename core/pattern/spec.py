@@ -1,4 +1,4 @@
-"""What the faces know of `pattern`."""
+"""What the interfaces know of `pattern`."""
 
 from core.tool import Input, Options, Tool
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.system.arrays import Floats
 
 
 class Adam:

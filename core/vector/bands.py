@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.threads import inline, kernel
+from core.system.arrays import Bools, Floats, Ints
+from core.system.threads import inline, kernel
 from core.vector.edges import FAR, cells, coverage, leverage, reciprocal, swept, within
 from core.vector.fills import Fills, between_stops, position
 from core.vector.scene import FLAT

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numba import config
 
-from core.arrays import Floats, Ints
+from core.system.arrays import Floats, Ints
 from core.vector.cuda_kernels import TILE, differentiate, draw
 from core.vector.flatten import flatten, unflatten
 from core.vector.raster import Gradients

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from numba import cuda
 
-from core.arrays import Bools, Floats, Ints
+from core.system.arrays import Bools, Floats, Ints
 from core.vector import fills
 from core.vector.edges import FAR, coverage, leverage, reciprocal, swept, within
 from core.vector.scene import FLAT

@@ -6,7 +6,7 @@ import numpy as np
 import pydiffvg
 import torch
 
-from core.arrays import Floats
+from core.system.arrays import Floats
 from core.vector.raster import Gradients
 from core.vector.scene import FLAT, LINEAR, Scene
 

@@ -5,7 +5,7 @@ These functions take and return scalars and hold no loops or allocations, so a C
 
 import math
 
-from core.threads import inline
+from core.system.threads import inline
 
 FAR = 1e30
 OFF_GRID = 1 / 1024

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from core.arrays import Floats, Ints
-from core.threads import inline
+from core.system.arrays import Floats, Ints
+from core.system.threads import inline
 from core.vector.scene import LINEAR, REFLECT, REPEAT
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from core.arrays import Floats, Ints
-from core.threads import inline, kernel
+from core.system.arrays import Floats, Ints
+from core.system.threads import inline, kernel
 from core.vector.edges import OFF_GRID
 
 _TOLERANCE = 0.05

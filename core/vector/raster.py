@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Floats
-from core.threads import in_shares
+from core.system.arrays import Floats
+from core.system.threads import in_shares
 from core.vector.bands import Outlines, Tape, differentiate_band, draw_band
 from core.vector.fills import Fills
 from core.vector.flatten import flatten, unflatten, vertical_extents

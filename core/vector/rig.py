@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.threads import inline, kernel
+from core.system.arrays import Bools, Floats, Ints
+from core.system.threads import inline, kernel
 from core.vector.scene import Scene
 
 

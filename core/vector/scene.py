@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.system.arrays import Bools, Floats, Ints
 
 FLAT, LINEAR, RADIAL = range(3)
 PAD, REFLECT, REPEAT = range(3)

@@ -7,17 +7,17 @@ from functools import partial
 import cv2
 import numpy as np
 
-from core.arrays import Floats
 from core.errors import LimnerError, about
 from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, psnr, with_area
 from core.media.svg_document import SvgDocument
+from core.system.arrays import Floats
 from core.tool import Preview, Stage, finish
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.runs import runs_of
-from core.vector.svg.write import Sheet
+from core.vector.svg.write import SvgPart
 from core.vector.trace.faces import find_faces
 from core.vector.trace.picture import trace_pixels, working_size
 from core.vector.trace.regions import Box
@@ -29,7 +29,7 @@ _FAITHFUL = 30.0
 """Below this PSNR against resvg, the reader has met something that it misunderstands."""
 
 
-def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None) -> Stage[Sheet]:
+def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None) -> Stage[SvgPart]:
     """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round."""
     yield Preview(0, "Tracing")
     size, read = working_size(picture.size), None
@@ -40,14 +40,14 @@ def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, 
         if paths is not None and len(read) > paths:
             read = None
         elif _likeness(read, picture) >= _FAITHFUL:
-            return Sheet(read.resized(*picture.size), resolution=40_000)
+            return SvgPart(read.resized(*picture.size), resolution=40_000)
     image, scale = picture.floats(size), size[0] / picture.size[0]
     focus = {f"face-{number}": box for number, box in enumerate(find_faces(image), 1)}
     focus |= {name: (x * scale, y * scale, w * scale, h * scale) for name, (x, y, w, h) in (regions or {}).items()}
     traced = yield from trace_pixels(image, paths or DEFAULT_PATHS, focus)
     if read is not None and _likeness(read, picture) >= _likeness(traced, picture) - 1:
-        return Sheet(read.resized(*picture.size), resolution=40_000)
-    return Sheet(traced.resized(*picture.size))
+        return SvgPart(read.resized(*picture.size), resolution=40_000)
+    return SvgPart(traced.resized(*picture.size))
 
 
 def _read(document: SvgDocument, size: tuple[int, int]) -> Scene:

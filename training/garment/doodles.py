@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from core.arrays import Floats
 from core.garment.frame import FILL, SIDE
+from core.system.arrays import Floats
 from training.garment.sketches import evenly, simplified, wobbled
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from core.arrays import Bools, Floats, Pixels
 from core.garment.frame import DRAPE_SIDE, SIDE, framing
 from core.media.picture import read_picture
 from core.media.pixels import fitted, lab, paper_rgb
+from core.system.arrays import Bools, Floats, Pixels
 
 CONTRAST = 0.085
 """The spread of log shading in a typical garment, once it is evened out."""

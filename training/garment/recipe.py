@@ -9,15 +9,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.arrays import Pixels
 from core.garment.frame import LATENT, LIGHTS, SIDE, STYLED_LAYERS
 from core.media.pixels import to_bytes
+from core.system.arrays import Pixels
 from training import vgg
 from training.critic import PatchCritic
 from training.data import remembered
 from training.garment import sketches
+from training.garment.dataset import Example, GarmentDataset, analyse_all
 from training.garment.network import DRAPES, GarmentNetwork
-from training.garment.wardrobe import Example, Wardrobe, analyse_all
 from training.layers import packed
 from training.recipe import Graph, Recipe
 
@@ -46,15 +46,15 @@ class GarmentRecipe(Recipe):
 
     def prepare(self, data: Path, cache: Path) -> None:
         """Analyse the photos, and take drapes from them. A few new photos replace only a few drapes."""
-        self._wardrobe = Wardrobe(remembered(cache / "garments.npz", lambda: analyse_all(data / "garments")))
-        drapes, shapes = self._wardrobe.best_drapes(min(DRAPES, len(self._wardrobe.plain) // 3 + 1))
+        self._dataset = GarmentDataset(remembered(cache / "garments.npz", lambda: analyse_all(data / "garments")))
+        drapes, shapes = self._dataset.best_drapes(min(DRAPES, len(self._dataset.plain) // 3 + 1))
         self.network.drapes.drapes[-len(drapes) :] = torch.from_numpy(drapes)
         self.network.drapes.shapes[-len(shapes) :] = torch.from_numpy(shapes)
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         """Once grown, the fine layers train on a quarter of each picture, so a step costs what it did before."""
-        photos = [self._wardrobe.photographed(rng, number) for number in rng.choice(self._wardrobe.plain, _PHOTOS)]
-        doodles = [self._wardrobe.doodled(rng) for _ in range(_DOODLES)]
+        photos = [self._dataset.photographed(rng, number) for number in rng.choice(self._dataset.plain, _PHOTOS)]
+        doodles = [self._dataset.doodled(rng) for _ in range(_DOODLES)]
         copies = [Example(sketches.masked(rng, doodle.ink), doodle.mask) for doodle in doodles[-_COPIES:]]
         ink, mask, latents = self._inputs(rng, [*photos, *doodles, *copies])
         with self.fast_arithmetic():
@@ -86,8 +86,8 @@ class GarmentRecipe(Recipe):
     def validate(self) -> dict[str, float]:
         """The silhouette's overlap with the truth, and the errors of the shading given the photo's own drape."""
         rng = np.random.default_rng(0)
-        photos = [self._wardrobe.photographed(rng, number) for number in self._wardrobe.validation[:32]]
-        doodles = [self._wardrobe.doodled(rng) for _ in range(64)]
+        photos = [self._dataset.photographed(rng, number) for number in self._dataset.validation[:32]]
+        doodles = [self._dataset.doodled(rng) for _ in range(64)]
         _, mask, found, shading = self._render(rng, photos)
         truth = self._stack([photo.shading for photo in photos])
         ink, doodle_mask, latents = self._inputs(rng, doodles)
@@ -101,7 +101,7 @@ class GarmentRecipe(Recipe):
     def sheet(self) -> Pixels:
         """Rows of sketch, photo's shading and result."""
         rng = np.random.default_rng(1)
-        photos = [self._wardrobe.photographed(rng, number) for number in self._wardrobe.validation[::7][:6]]
+        photos = [self._dataset.photographed(rng, number) for number in self._dataset.validation[::7][:6]]
         ink, mask, found, shading = self._render(rng, photos)
         truth = self._stack([photo.shading for photo in photos])
         rows = [1 - ink, torch.where(mask > 0.5, 0.55 * truth.exp(), 1), torch.where(found, 0.55 * shading.exp(), 1)]
@@ -110,7 +110,7 @@ class GarmentRecipe(Recipe):
     def graphs(self) -> list[Graph]:
         """Three graphs, since the silhouette chooses the drape that the fine layers are given."""
         rng = np.random.default_rng(0)
-        photos = [self._wardrobe.photographed(rng, number) for number in rng.choice(self._wardrobe.plain, 3)]
+        photos = [self._dataset.photographed(rng, number) for number in rng.choice(self._dataset.plain, 3)]
         ink, mask, latents = self._inputs(rng, photos)
         _, features, styles, _ = self.network.cutter(ink, latents)
         fine = {"features": features, "styles": styles, "guides": self._guides(rng, photos, ink, mask)}

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats, Pixels
 from core.garment.frame import SIDE
+from core.system.arrays import Bools, Floats, Pixels
 
 
 def outline_of(mask: Bools) -> Floats:

@@ -6,10 +6,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Ints, Pixels
 from core.manga import screens
 from core.manga.screens import WEAVES
 from core.media.pixels import to_bytes
+from core.system.arrays import Floats, Ints, Pixels
 from training.manga import pen
 
 SIDE = 192

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from core.arrays import Floats, Pixels
+from core.system.arrays import Floats, Pixels
 
 _LATIN = list("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789!?.,'   ")
 _JAPANESE = [*map(chr, range(0x3041, 0x3094)), *map(chr, range(0x30A1, 0x30F4))] * 3

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from core.arrays import Floats, Ints, Pixels
 from core.manga.art import lift_lines, under_lines
 from core.manga.screens import CODES, WEAVES
 from core.media.pixels import lab, resized, to_bytes
+from core.system.arrays import Floats, Ints, Pixels
 from training.manga import pen
 
 SIDE = 256

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.arrays import Pixels
 from core.manga.screens import CODES
 from core.manga.swatches import LAB_SCALE, REFERENCE_SIDE, STYLE_SIZE, SWATCHES
 from core.media.pixels import resized, to_bytes
+from core.system.arrays import Pixels
 from training import vgg
 from training.critic import PatchCritic
 from training.data import Arrays, on_paper, remembered, split

@@ -9,10 +9,10 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from core.arrays import Pixels
 from core.manga import screens
 from core.manga.screens import CODES, WEAVES
 from core.media.pixels import to_bytes
+from core.system.arrays import Pixels
 from training.critic import PatchCritic
 from training.data import Arrays, on_paper, remembered, split
 from training.layers import doubled, packed

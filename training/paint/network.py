@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from core.paint.easel import MIN_ELONGATION
+from core.paint.fitter import MIN_ELONGATION
 from core.paint.plan import QUERIES
 
 _WIDTH, _HEADS = 96, 4

@@ -9,9 +9,9 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from core.arrays import Floats, Pixels
-from core.paint.easel import MIN_ELONGATION, Easel
+from core.paint.fitter import MIN_ELONGATION, StrokeFitter
 from core.paint.plan import PATCH, plan, random_proposer
+from core.system.arrays import Floats, Pixels
 from training.paint import render
 
 TRUE_STROKES = 8
@@ -62,8 +62,8 @@ def harvest(files: list[Path], rng: np.random.Generator) -> Pixels:
         crop = cv2.resize(picture[top : top + side, left : left + side], (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
         # Drawings lack the grain of photographs.
         grain = cv2.GaussianBlur(rng.standard_normal((_SIDE, _SIDE), np.float32), (0, 0), rng.uniform(0.5, 1.5))
-        easel = Easel((crop + rng.uniform(0, 0.06) * grain[..., None]).clip(0, 1), np.ones((_SIDE, _SIDE)))
-        for _ in plan(easel, int(rng.integers(500, 1500)), record, rng):
+        fitter = StrokeFitter((crop + rng.uniform(0, 0.06) * grain[..., None]).clip(0, 1), np.ones((_SIDE, _SIDE)))
+        for _ in plan(fitter, int(rng.integers(500, 1500)), record, rng):
             pass
     return np.concatenate(kept)
 

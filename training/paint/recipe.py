@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.arrays import Pixels
 from core.paint.plan import PATCH
+from core.system.arrays import Pixels
 from training.data import Arrays, remembered, split
 from training.paint import patches, render
 from training.paint.losses import decision, stroke_losses

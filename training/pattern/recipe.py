@@ -11,12 +11,12 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from core.arrays import Floats, Pixels
 from core.media.picture import Picture
 from core.media.pixels import to_bytes
+from core.pattern.matching.search import size_of
 from core.pattern.motif import Motif, affine, library
-from core.pattern.search import size_of
-from core.threads import parallel_map
+from core.system.arrays import Floats, Pixels
+from core.system.threads import parallel_map
 from training.pattern import sampler
 from training.pattern.network import STRIDE, MotifFilter
 from training.recipe import Graph, Recipe

@@ -12,10 +12,10 @@ import resvg_py
 from lxml import etree
 from PIL import Image
 
-from core.arrays import Floats, Pixels
 from core.media.pixels import hex_colour, to_bytes
 from core.media.svg_document import SvgDocument
 from core.pattern.motif import Motif, affine, turned
+from core.system.arrays import Floats, Pixels
 
 COUNTS = (9, 16, 25, 36, 49)
 

@@ -8,8 +8,8 @@ import pathops
 from fontTools.svgLib.path import parse_path
 from picosvg.svg_transform import Affine2D
 
-from core.arrays import Floats
 from core.media.svg_values import Element, length, numbers, tag
+from core.system.arrays import Floats
 from core.vector.svg.style import Style
 
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}

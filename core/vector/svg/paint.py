@@ -7,10 +7,10 @@ import numpy as np
 import pathops
 from picosvg.svg_transform import Affine2D
 
-from core.arrays import Floats
 from core.errors import LimnerError
 from core.media.pixels import css_colour
 from core.media.svg_values import Element, href, length, referred_id, tag
+from core.system.arrays import Floats
 from core.vector.scene import LINEAR, PAD, RADIAL, REFLECT, REPEAT, Fill
 from core.vector.svg.outline import UnsupportedError, Viewport, diagonal, transform_of
 from core.vector.svg.style import Style

@@ -200,7 +200,7 @@ def _clipped(parts: list[_Area | Element], window: pathops.Path) -> list[_Area |
 
 
 def _faded(parts: list[_Area | Element], opacity: float) -> list[_Area | Element]:
-    """A group fades as one sheet, so what its opaque members hide must be cut away before each fades alone."""
+    """A group fades as a whole, so what its opaque members hide must be cut away before each fades alone."""
     if opacity == 1:
         return parts
     faded: list[_Area | Element] = []

@@ -11,25 +11,25 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from core.arrays import Floats
 from core.media.picture import printable
 from core.media.pixels import to_bytes
+from core.system.arrays import Floats
 from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Scene
 
 _SPREADS = {REFLECT: ' spreadMethod="reflect"', REPEAT: ' spreadMethod="repeat"'}
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SvgPart:
     """A scene as part of a document."""
 
     scene: Scene
     resolution: int = 4000
     """Coordinates keep at least this many steps across the picture."""
     clip: Scene | None = None
-    """One path, outside which the sheet does not show."""
-    name: str = "sheet"
-    """The group around a clipped sheet."""
+    """One path, outside which the part does not show."""
+    name: str = "part"
+    """The group around a clipped part."""
 
     @property
     def decimals(self) -> int:
@@ -51,9 +51,9 @@ class SvgWriter:
         self._taken[name] += 1
         return name if self._taken[name] == 1 else self.unique(f"{name[:50]}-{self._taken[name]}")
 
-    def paths(self, sheet: Sheet) -> list[str]:
-        """One element for each of the sheet's paths."""
-        scene, decimals = sheet.scene, sheet.decimals
+    def paths(self, part: SvgPart) -> list[str]:
+        """One element for each of the part's paths."""
+        scene, decimals = part.scene, part.decimals
         colours, elements = to_bytes(scene.colours[:, :3]).tobytes().hex(), []
         for path, outline in enumerate(path_data(scene, decimals)):
             if scene.kinds[path] == FLAT:
@@ -66,16 +66,16 @@ class SvgWriter:
             elements.append(f'<path d="{outline}" {paint}{rule}/>')
         return elements
 
-    def layers(self, sheet: Sheet) -> list[str]:
-        """The sheet's paths, in one named group for each run of them in the same layer."""
+    def layers(self, part: SvgPart) -> list[str]:
+        """The part's paths, in one named group for each run of them in the same layer."""
         lines = []
-        for layer, run in itertools.groupby(zip(sheet.scene.layers, self.paths(sheet), strict=True), itemgetter(0)):
+        for layer, run in itertools.groupby(zip(part.scene.layers, self.paths(part), strict=True), itemgetter(0)):
             lines += [f'<g id="{self.unique(layer)}">', *(element for _, element in run), "</g>"]
-        if sheet.clip is None:
+        if part.clip is None:
             return lines
-        name, data = self.unique(f"{sheet.name}-clip"), "".join(path_data(sheet.clip, sheet.decimals))
+        name, data = self.unique(f"{part.name}-clip"), "".join(path_data(part.clip, part.decimals))
         self.definitions.append(f'<clipPath id="{name}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
-        return [f'<g id="{self.unique(sheet.name)}" clip-path="url(#{name})">', *lines, "</g>"]
+        return [f'<g id="{self.unique(part.name)}" clip-path="url(#{name})">', *lines, "</g>"]
 
     def document(self, width: int, height: int, body: Sequence[str], title: str = "") -> str:
         """The whole file."""
@@ -92,11 +92,11 @@ def title_of(text: str) -> str:
     return f"<title>{escape(printable(text))}</title>"
 
 
-def write_svg(sheets: Sequence[Sheet], title: str = "") -> str:
-    """A document of layered sheets, bottom first."""
+def write_svg(parts: Sequence[SvgPart], title: str = "") -> str:
+    """A document of layered parts, bottom first."""
     writer = SvgWriter()
-    body = [line for sheet in sheets for line in writer.layers(sheet)]
-    return writer.document(sheets[0].scene.width, sheets[0].scene.height, body, title)
+    body = [line for part in parts for line in writer.layers(part)]
+    return writer.document(parts[0].scene.width, parts[0].scene.height, body, title)
 
 
 def path_data(scene: Scene, decimals: int) -> list[str]:

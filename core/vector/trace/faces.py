@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 from skimage import data, feature
 
-from core.arrays import Floats
 from core.media.pixels import fitted, on_white
+from core.system.arrays import Floats
 from core.vector.trace.regions import Box
 
 _SIDE, _SMALLEST = 256, 32

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Bools, Floats
-from core.threads import inline, kernel
+from core.system.arrays import Bools, Floats
+from core.system.threads import inline, kernel
 from core.vector.flatten import bernstein
 
 Points = NDArray[np.complex128]

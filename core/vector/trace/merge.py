@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Ints
 from core.flats import root_of
-from core.threads import inline, kernel
+from core.system.arrays import Floats, Ints
+from core.system.threads import inline, kernel
 
 # A region's sums: pixels and colour, then what a linear ramp needs: x, y, xx, xy, yy, colour by x and colour by y.
 COUNT, COLOUR, X, Y, XX, XY, YY, COLOUR_X, COLOUR_Y = 0, 1, 5, 6, 7, 8, 9, 10, 14

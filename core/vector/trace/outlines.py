@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.arrays import Bools, Floats, Ints
-from core.threads import kernel
+from core.system.arrays import Bools, Floats, Ints
+from core.system.threads import kernel
 from core.vector.scene import Shape, polygon
 from core.vector.trace.fit import Points, fit_loop
 from core.vector.trace.regions import Regions

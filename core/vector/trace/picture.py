@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-from core.arrays import Floats
 from core.media.pixels import straight, with_area
+from core.system.arrays import Floats
 from core.tool import Preview, Stage
 from core.vector.scene import Scene
 from core.vector.trace.outlines import outline_regions

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Floats
+from core.system.arrays import Floats
 from core.vector.adam import Adam
 from core.vector.raster import Raster
 from core.vector.rig import Rig

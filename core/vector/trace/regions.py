@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.threads import in_shares, kernel
+from core.system.arrays import Bools, Floats, Ints
+from core.system.threads import in_shares, kernel
 from core.vector.scene import LINEAR, Fill
 from core.vector.trace import merge
 from core.vector.trace.merge import COLOUR, COLOUR_X, COLOUR_Y, COUNT, XX, XY, YY, MergeTree, X, Y

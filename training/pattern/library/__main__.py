@@ -7,10 +7,10 @@ import numpy as np
 from PIL import ImageColor
 from skimage.measure import find_contours
 
-from core.arrays import Floats
 from core.pattern.motif import LIBRARY
+from core.system.arrays import Floats
 from core.vector.scene import Fill, Scene, Shape
-from core.vector.svg.write import Sheet, SvgWriter
+from core.vector.svg.write import SvgPart, SvgWriter
 from core.vector.trace.fit import fit_loop
 from training.pattern.library.pen import CHALK, GOLD, INK, MAIN, SECOND, UNIT, Part
 from training.pattern.library.shapes import all_shapes
@@ -61,7 +61,7 @@ def _svg(parts: list[Part], main: str, second: str) -> str:
     side = max(width, height) + 4 * UNIT
     scene = Scene.pack(1, 1, shapes).moved((side - width) / 2 - x, (side - height) / 2 - y, side, side)
     writer = SvgWriter()
-    return writer.document(_SIZE, _SIZE, writer.paths(Sheet(scene.resized(_SIZE, _SIZE), resolution=1000)))
+    return writer.document(_SIZE, _SIZE, writer.paths(SvgPart(scene.resized(_SIZE, _SIZE), resolution=1000)))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.arrays import Bools, Ints
 from core.media.resvg import svg_pixels
+from core.system.arrays import Bools, Ints
 from core.vector.trace.fit import Points
 
 SIDE, UNIT = 960, 8

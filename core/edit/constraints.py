@@ -1,0 +1,73 @@
+"""What an edit may change, and by how much, at each place of the working picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.edit.views import Goal
+from core.media.pixels import border_of
+from core.system.arrays import Floats
+from core.vector.raster import Raster
+from core.vector.scene import Scene
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The limits that the user set."""
+
+    shape: bool
+    colour: bool
+    strength: float
+    where: Floats
+    """(H, W), from 0 where nothing may change to 1."""
+    flat_art: bool
+    """A few large shapes, as in a logo. They need more room to move than a photograph's many small ones."""
+    subject: Floats
+    """(H, W): 0 on the plain paper around flat art, which keeps its colour, and 1 elsewhere."""
+
+
+def box_map(goal: Goal, size: tuple[int, int]) -> Floats:
+    """(H, W): 1 inside the goal's box, fading at its sides."""
+    x, y, width, height = (round(value) for value in goal.box)
+    inside = np.zeros(size[::-1], np.float32)
+    inside[y : y + max(1, height), x : x + max(1, width)] = 1
+    return cv2.GaussianBlur(inside, (0, 0), 0.5 + 0.03 * min(width, height))
+
+
+def sample(field: Floats, points: Floats) -> Floats:
+    """The (H, W) field at the pixels under `points` (..., 2)."""
+    x, y = np.moveaxis(points.clip(0, np.array(field.shape[1::-1]) - 1).astype(int), -1, 0)
+    return np.asarray(field[y, x])
+
+
+def visible_means(scene: Scene, fields: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """How many pixels each colour stop shows on, and the mean there of each (H, W) field: (S,) and (S, fields)."""
+    raster = Raster(scene)
+
+    def total(field: Floats) -> Floats:
+        weights = np.zeros_like(raster.image)
+        weights[..., 0] = field
+        return raster.backward(weights).colours[:, 0]
+
+    area = total(np.ones(1))
+    return area, np.stack([total(field) for field in fields], axis=1) / np.maximum(area, 1e-6)[:, None]
+
+
+def stiffness(image: Floats) -> Floats:
+    """(H, W): near 1 along a picture's long straight edges, where a small wobble would catch the eye."""
+    dx, dy = (cv2.Sobel(cv2.GaussianBlur(image, (0, 0), 1), cv2.CV_32F, *axis) for axis in ((1, 0), (0, 1)))
+    xx, xy, yy = (cv2.GaussianBlur((a * b).sum(-1), (0, 0), 10) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
+    coherence = np.hypot(xx - yy, 2 * xy) / (xx + yy + 0.01)
+    return np.asarray(((coherence - 0.55) / 0.3).clip(0, 1))
+
+
+def subject_of(image: Floats, where: Floats) -> Floats:
+    """(H, W): 0 on the plain or clear paper around a drawing, unless paper is all that the user chose to edit."""
+    border = border_of(image)
+    paper = np.median(border, axis=0)
+    shows = image[..., 3] > 0.1
+    drawn = shows & (np.abs(image - paper).max(-1) > 0.04)
+    is_plain = (np.abs(border - paper).max(-1) < 0.04).mean() > 0.7
+    return (drawn if is_plain and (drawn * where).sum() > 0.01 * where.sum() else shows).astype(np.float32)

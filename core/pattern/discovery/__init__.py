@@ -1,0 +1,1 @@
+"""Finds motifs and lattices that no library holds."""

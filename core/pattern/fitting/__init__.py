@@ -1,0 +1,1 @@
+"""Fits copies of motifs to the picture's pixels."""

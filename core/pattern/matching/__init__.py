@@ -1,0 +1,1 @@
+"""Finds where a motif may be, from its edges."""

@@ -1,0 +1,73 @@
+"""The vectors that go into a design: each motif's, a tile's, and those of what is left over."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from core.media.picture import Picture
+from core.media.svg_document import SvgDocument
+from core.pattern.fitting.composite import pixel_costs
+from core.pattern.motif import Motif
+from core.pattern.output.design import Artwork
+from core.system.arrays import Bools, Floats
+from core.tool import finish
+from core.vector.scene import Scene
+from core.vector.svg.write import SvgPart
+from core.vector.trace.picture import trace_pixels, working_size
+from core.vector.vectorize import DEFAULT_PATHS, vectorize
+
+_TILE_MARGIN = 5
+_SMALLEST_LEFTOVER = 24
+_RIPPLE = 0.12
+
+
+def artwork_of(motif: Motif) -> Artwork:
+    """A found motif is traced. A given SVG stays its own paths, and given pixels stay pixels."""
+    if motif.found:
+        image = motif.picture.floats()
+        return SvgPart(_traced(image, round(image[..., 3].sum() / 60) + 8), resolution=800)
+    if isinstance(motif.picture.source, SvgDocument):
+        return replace(finish(vectorize(motif.picture)), resolution=4000)
+    return motif.picture.pixels()
+
+
+def tile_artwork(tile: Floats, bleed: int) -> SvgPart:
+    """Traced with a margin of its neighbours, so that shapes meet across the seam."""
+    height, width = (side + 2 * bleed for side in tile.shape[:2])
+    wrapped = np.pad(tile, ((_TILE_MARGIN,) * 2, (_TILE_MARGIN,) * 2, (0, 0)), mode="wrap")
+    scene = _traced(wrapped, 20 + wrapped[..., 0].size // 40).moved(
+        bleed - _TILE_MARGIN, bleed - _TILE_MARGIN, width, height
+    )
+
+    def shows(points: Floats) -> bool:
+        return bool(((points.max((0, 1)) > 0) & (points.min((0, 1)) < (width, height))).all())
+
+    shapes = [shape for shape in scene.shapes() if shows(np.concatenate(shape.contours))]
+    return SvgPart(Scene.pack(width, height, shapes), resolution=5 * max(width, height))
+
+
+def wrong_places(drawn: Floats, target: Floats) -> Bools:
+    """Where a patch of RGB, and not a mere fringe along an edge, differs from the target."""
+    low, high = (extreme(drawn, np.ones((3, 3), np.uint8)) for extreme in (cv2.erode, cv2.dilate))
+    # JPEG ripples beside a strong edge, and smears its colour. Traced, that would be dirt on the ornament.
+    contrast = cv2.cvtColor(high - low, cv2.COLOR_RGB2GRAY)
+    ripple = _RIPPLE * cv2.dilate(contrast, np.ones((9, 9), np.uint8))[..., None]
+    wrong = (pixel_costs(np.clip(target, low - ripple, high + ripple), target) > 0.4).view(np.uint8)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(wrong, np.ones((5, 5), np.uint8)))
+    amounts = np.bincount(pieces.ravel(), wrong.ravel())
+    return np.asarray(((amounts >= _SMALLEST_LEFTOVER) & (amounts > 0.12 * stats[:, cv2.CC_STAT_AREA]))[pieces])
+
+
+def residual_of(image: Floats, places: Bools, picture: Picture) -> SvgPart | None:
+    """Premultiplied RGBA traced in those places alone, at the picture's size."""
+    if not places.any():
+        return None
+    paths = min(DEFAULT_PATHS, 8 + int(places.sum()) // 90)
+    return SvgPart(_traced(image * places[..., None], paths).resized(*picture.size))
+
+
+def _traced(image: Floats, paths: int) -> Scene:
+    height, width = image.shape[:2]
+    small = cv2.resize(image, working_size((width, height)), interpolation=cv2.INTER_AREA)
+    return finish(trace_pixels(small, min(paths, DEFAULT_PATHS), {})).resized(width, height)

@@ -1,0 +1,1 @@
+"""What any program needs: arrays, files, threads, memory and worker processes."""
