@@ -10,6 +10,7 @@ test: .venv/tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	if command -v npm; then cd apps/web && npm install --silent --no-package-lock && npm run --silent lint; fi
 	$(BIN)/pytest
 
 # Compiling the kernels here keeps the wait out of the first picture.

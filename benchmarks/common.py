@@ -13,9 +13,8 @@ from PIL import Image
 
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white, premultiplied, to_bytes
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.system.arrays import Floats, Pixels
-from core.tool import Frames, Result
 
 T = TypeVar("T")
 Data = Annotated[Path, typer.Option(exists=True, file_okay=False, help="The folder that holds the data sets.")]
@@ -35,11 +34,6 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
         product = work()
         times.append(time.perf_counter() - started)
     return product, statistics.median(times)
-
-
-def result_of(frames: Frames) -> Result:
-    """Run a tool to its end."""
-    return next(frame for frame in frames if isinstance(frame, Result))
 
 
 def drawn(svg: bytes, size: tuple[int, int]) -> Floats:

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.color import deltaE_ciede2000
 
-from benchmarks.common import Data, result_of, row, timed
+from benchmarks.common import Data, row, timed
 from core.errors import LimnerError
 from core.garment.dye import COLOURWAYS
 from core.garment.run import garment
@@ -20,6 +20,7 @@ from core.garment.spec import GarmentOptions
 from core.media.picture import Picture, read_picture
 from core.media.pixels import css_colour, hex_colour, lab, paper_rgb
 from core.system.arrays import Bools, Floats, Pixels
+from core.tool import result_of
 from training import vgg
 from training.garment import photos, sketches
 from training.garment.dataset import plainness

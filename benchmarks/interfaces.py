@@ -16,28 +16,19 @@ import typer
 from gradio_client import Client, handle_file
 from playwright.sync_api import Page
 
-from apps.web.jobs import outbox, paced
-from benchmarks.common import Data, result_of, row, timed
+from apps.web.jobs import paced
+from apps.web.layout import description
+from benchmarks.common import Data, row, timed
 from benchmarks.samples import SIZES, sample_for
 from benchmarks.studio import LIMNER, browsing, server_of, serving
 from benchmarks.trace import vtraced
 from core.catalog import TOOLS
+from core.media import encode
 from core.media.picture import read_picture
-from core.tool import Result, Tool
+from core.system.cancellation import Token
+from core.tool import Result, Tool, result_of
 
-PROMPT = "stained glass"
 Peer = Callable[[Path], Any]
-_BUTTONS = {
-    "trace": ("Vector edit", "Just trace"),
-    "edit": ("Vector edit", "Edit"),
-    "pattern": ("Pattern", "Find the motifs"),
-    "paint": ("Paint", "Paint"),
-    "screen": ("Manga", "Make the page"),
-    "colorize": ("Manga", "Make the page"),
-    "retone": ("Manga", "Make the page"),
-    "garment": ("Garment", ""),
-}
-_MODES = {"colorize": "Add colour", "retone": "Change tone"}
 # The page times itself, from the click or the upload, so that no polling competes with the job.
 _STOPWATCH = """(start) => {
   window.timing = new Promise((done) => {
@@ -45,45 +36,49 @@ _STOPWATCH = """(start) => {
     document.addEventListener(start, () => (started = performance.now()), { capture: true, once: true });
     document.addEventListener("load", ({ target }) => {
       const seconds = (performance.now() - started) / 1000;
-      if (started && target.closest(".limner-live, .limner-compare")) first ??= seconds;
-      if (started && target.closest(".limner-compare")) done([first, seconds]);
+      if (started && ["Work so far", "Result"].includes(target.alt)) first ??= seconds;
+      if (started && target.alt === "Result") done([first, seconds]);
     }, true);
   });
 }"""
 
 
-def alone(tool: Tool, file: Path, **options: int) -> bytes:
+def words_of(tool: Tool[Any]) -> dict[str, str]:
+    """The text that its sample is given, such as a prompt."""
+    return {name: value for name, value in tool.sample.values.items() if isinstance(value, str)}
+
+
+def alone(tool: Tool[Any], file: Path, **options: int) -> bytes:
     """From file to first format in this process, with no preview drawn."""
-    return result_of(tool.run(file, {"prompt": PROMPT, **options})).encoders[tool.formats[0]]()
+    return result_of(tool.run(file, {**words_of(tool), **options})).encode(tool.formats[0])
 
 
-def streaming(tool: Tool, file: Path) -> float:
-    """The share of a job that goes on drawing and writing the previews that a server would send."""
+def streaming(tool: Tool[Any], file: Path) -> float:
+    """The share of a job that goes on drawing and encoding the previews that a server would send."""
     started, spent = time.perf_counter(), 0.0
-    with outbox("") as box:
-        for frame in paced(tool.run(file, {"prompt": PROMPT})):
-            if isinstance(frame, Result):
-                frame.encoders[tool.formats[0]]()
-            elif view := frame.view:
-                spent += timed(lambda: box.preview(view()))[1]
+    for frame in paced(tool.run(file, words_of(tool)), Token()):
+        if isinstance(frame, Result):
+            frame.encode(tool.formats[0])
+        elif view := frame.view:
+            spent += timed(lambda: encode.jpeg(view()))[1]
     return spent / (time.perf_counter() - started - spent)
 
 
-def by_command(tool: Tool, file: Path, **options: int) -> tuple[float, int]:
+def by_command(tool: Tool[Any], file: Path, **options: int) -> tuple[float, int]:
     """Seconds and peak megabytes of a fresh process."""
     # A process inherits its parent's peak, so a small one goes in between.
     script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(-1)[2])"
-    flags = [f"--prompt={PROMPT}"] * (tool.name == "edit") + [f"--{name}={value}" for name, value in options.items()]
+    flags = [f"--{name}={value}" for name, value in {**words_of(tool), **options}.items()]
     command = [LIMNER, tool.name, file, *flags, "-o", file.with_name(f"out.{tool.formats[0]}")]
     started = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split()[-1]
     return time.perf_counter() - started, int(kilobytes) // 1000
 
 
-def by_api(client: Client, tool: Tool, file: Path) -> tuple[float, float]:
+def by_api(client: Client, tool: Tool[Any], file: Path) -> tuple[float, float]:
     """Seconds to the first picture, and to the downloaded file."""
-    started, prompt = time.perf_counter(), [PROMPT] * (tool.name == "edit")
-    job = client.submit(handle_file(file), *prompt, formats=[tool.formats[0]], api_name=f"/{tool.name}")
+    started = time.perf_counter()
+    job = client.submit(handle_file(file), **words_of(tool), formats=[tool.formats[0]], api_name=f"/{tool.name}")
     while not any(preview or files for preview, files, _ in job.outputs()) and not job.done():
         time.sleep(0.02)
     first = time.perf_counter() - started
@@ -91,22 +86,22 @@ def by_api(client: Client, tool: Tool, file: Path) -> tuple[float, float]:
     return first, time.perf_counter() - started
 
 
-def by_page(page: Page, tool: Tool, file: Path) -> Sequence[float]:
+def by_page(page: Page, tool: Tool[Any], file: Path) -> Sequence[float]:
     """Seconds to the first picture and to the result, from the click, or from the upload where that starts the job."""
-    tab, button = _BUTTONS[tool.name]
-    page.reload()
-    page.get_by_role("tab", name=tab).click()
-    if tool.name in _MODES:
-        page.get_by_text(_MODES[tool.name], exact=True).click()
-    if tool.name == "edit":
-        page.get_by_label("Turn it into").fill(PROMPT)
-    page.evaluate(_STOPWATCH, "click" if button else "change")
-    page.locator(".limner-file:visible input[type=file]").set_input_files(file)
-    if button:
-        page.locator(".limner-stage:visible img").wait_for()
-        page.get_by_role("button", name=button, exact=True).click()
+    tab, mode = next((tab, mode) for tab in description()["tabs"] for mode in tab["modes"] if mode["tool"] == tool.name)
+    page.get_by_role("tab", name=tab["title"]).click()
+    if (remove := page.get_by_label("Remove the picture")).count():
+        remove.click()
+    if mode["label"]:
+        page.get_by_label(mode["label"]).check()
+    for control in (control for control in mode["controls"] if control["name"] in words_of(tool)):
+        page.get_by_label(control["label"]).fill(words_of(tool)[control["name"]])
+    page.evaluate(_STOPWATCH, "change" if mode["live"] else "click")
+    page.get_by_label(tab["picture"]).set_input_files(file)
+    if not mode["live"]:
+        page.get_by_alt_text("Your picture").wait_for()
+        page.locator(".status .primary").click()
     seconds: list[float] = page.evaluate("window.timing")
-    page.locator(".limner-onward:visible").wait_for()
     return seconds
 
 
@@ -123,7 +118,9 @@ def _peak(folder: Path) -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) // 1000
 
 
-def measure(tool: Tool, files: Sequence[Path], peer: Peer | None, folder: Path) -> tuple[list[list[Any]], list[Any]]:
+def measure(
+    tool: Tool[Any], files: Sequence[Path], peer: Peer | None, folder: Path
+) -> tuple[list[list[Any]], list[Any]]:
     """A row of warm figures for each file, and one of cold figures for the first. Each cold job has a new server."""
 
     def seconds(work: Peer, file: Path) -> float:

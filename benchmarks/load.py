@@ -13,9 +13,9 @@ import numpy as np
 import typer
 from gradio_client import Client, handle_file
 
-from apps.web.picker import EXAMPLES
 from benchmarks.common import row
 from benchmarks.studio import server_of, serving
+from core.tool import EXAMPLES
 
 Job = tuple[str, str, dict[str, Any]]
 _SLOW: list[Job] = [("edit", "horse.png", {"prompt": "zebra", "quality": "draft", "formats": ["svg"]})]
@@ -77,7 +77,7 @@ def main(clients: int = 20, seconds: int = 600, cache_mb: int = 150) -> None:
 
 
 def _megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.glob("*/*") if file.exists()) / 1e6
+    return sum(file.stat().st_size for file in folder.glob("*/*/*") if file.exists()) / 1e6
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.color import deltaE_ciede2000
 
-from benchmarks.common import Data, result_of, row, timed
+from benchmarks.common import Data, row, timed
 from benchmarks.manga_truth import Truth, fine_energy, rhythm
 from core.manga import colorize as colorize_module
 from core.manga import page as page_module
@@ -28,7 +28,7 @@ from core.manga.swatches import SWATCHES
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, lab, to_bytes
 from core.system.arrays import Floats, Pixels
-from core.tool import Frames
+from core.tool import Frames, result_of
 
 _BLUR, _DOTS, _DOT_RADIUS, _REFERENCE_SIDE = 4, 100, 4, 256
 

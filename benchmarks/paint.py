@@ -13,13 +13,14 @@ import timm
 import torch
 import typer
 
-from benchmarks.common import Data, at_size, decoded, result_of, row, timed
+from benchmarks.common import Data, at_size, decoded, row, timed
 from core.media.picture import Picture
 from core.media.pixels import on_white
 from core.paint.plan import random_proposer
 from core.paint.run import paint
 from core.paint.spec import PaintOptions
 from core.system.arrays import Floats
+from core.tool import result_of
 
 SIMPLE = ("baby.jpg", "bulb.jpg", "dog.jpg", "girl.jpg")
 """One subject against a soft background."""

@@ -12,22 +12,22 @@ import numpy as np
 import typer
 from PIL import Image
 
-from benchmarks.common import Data, at_size, drawn, result_of, row, timed
+from benchmarks.common import Data, at_size, drawn, row, timed
 from benchmarks.pattern_truth import score
 from benchmarks.trace import vtraced
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import on_white, psnr
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.pattern.fitting import solver
 from core.pattern.fitting.composite import pixel_costs
 from core.pattern.fitting.layout import Instance, Layout, Pose
 from core.pattern.fitting.rounds import solve
-from core.pattern.matching.shortlist import colour_shortlist, presence
+from core.pattern.matching.shortlist import KEEP_ABOVE, colour_shortlist, presence
 from core.pattern.motif import Motif, affine, library, motifs_from, turned
 from core.pattern.output.design import Design
-from core.pattern.run import pattern
-from core.pattern.spec import PatternOptions
+from core.pattern.run import recover
 from core.system.arrays import Floats, Pixels
+from core.tool import finish
 from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sample
 
 FIRST_SEED = 1000
@@ -41,8 +41,7 @@ def as_picture(pixels: Pixels) -> Picture:
 
 def design_of(picture: Picture, motifs: Sequence[Picture] | None = None) -> Design:
     """The whole tool."""
-    design: Design = result_of(pattern(picture, PatternOptions(), motifs)).details
-    return design
+    return finish(recover(picture, motifs or ()))
 
 
 def pile(rng: np.random.Generator) -> tuple[list[Picture], Ornament]:
@@ -103,8 +102,8 @@ def filtering(ornaments: Sequence[Ornament]) -> None:
         return [motif in kept for motif in library()]
 
     for name, pictures, judge in (
-        ("filter, clean", clean, lambda image: presence(image) > 0),
-        ("filter, with blur, JPEG and colour cast", spoiled, lambda image: presence(image) > 0),
+        ("filter, clean", clean, lambda image: presence(image) > KEEP_ABOVE),
+        ("filter, with blur, JPEG and colour cast", spoiled, lambda image: presence(image) > KEEP_ABOVE),
         ("colour check, clean", clean, by_colour),
     ):
         said = np.array([judge(pixels / np.float32(255)) for pixels in pictures])

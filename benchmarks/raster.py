@@ -8,6 +8,7 @@ import cv2
 import typer
 
 from benchmarks.common import Data, at_size, drawn, row, timed
+from core.media.canvas import Canvas
 from core.media.pixels import on_white, psnr
 from core.tool import finish
 from core.vector.raster import Raster, Rendering, render
@@ -32,7 +33,7 @@ def main(data: Data) -> None:
             from core.vector.diffvg import DiffvgRaster
 
             theirs = timed(partial(there_and_back, DiffvgRaster, scene), 3)[1]
-        large = drawn(write_svg([SvgPart(scene, 40_000)]).encode(), (4096, 4096))
+        large = drawn(write_svg([SvgPart(scene, 40_000)], Canvas(scene.width, scene.height)).encode(), (4096, 4096))
         accuracy = psnr(on_white(render(scene)), cv2.resize(large, (512, 512), interpolation=cv2.INTER_AREA))
         row(len(scene), len(scene.points), 1000 * ours, f"{1000 * theirs:.0f}", f"{theirs / ours:.0f}", accuracy)
 

@@ -8,11 +8,12 @@ import typer
 import vtracer
 from PIL import Image
 
-from benchmarks.common import Data, at_size, drawn, result_of, row, timed
+from benchmarks.common import Data, at_size, drawn, row, timed
 from core.edit.spec import TraceOptions
 from core.edit.trace import trace
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white, psnr
+from core.tool import result_of
 
 
 def traced(picture: Picture, paths: int | None = None) -> bytes:

@@ -1,9 +1,18 @@
-"""Every tool. The command line and the API are built from this list."""
+"""Every tool that a `core/*/spec.py` declares. Every interface is built from this list."""
 
-from core.edit.spec import EDIT, TRACE
-from core.garment.spec import GARMENT
-from core.manga.spec import COLORIZE, RETONE, SCREEN
-from core.paint.spec import PAINT
-from core.pattern.spec import PATTERN
+import importlib
+from pathlib import Path
+from typing import Any
 
-TOOLS = (TRACE, EDIT, PATTERN, PAINT, SCREEN, COLORIZE, RETONE, GARMENT)
+import core
+from core.tool import Tool
+
+
+def _declared() -> tuple[Tool[Any], ...]:
+    packages = sorted(spec.parent.name for folder in core.__path__ for spec in Path(folder).glob("*/spec.py"))
+    values = (value for package in packages for value in vars(importlib.import_module(f"core.{package}.spec")).values())
+    return tuple(value for value in values if isinstance(value, Tool))
+
+
+TOOLS = _declared()
+BY_NAME = {tool.name: tool for tool in TOOLS}

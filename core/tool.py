@@ -1,25 +1,28 @@
 """The one contract between the tools and their interfaces.
 
 A tool is a generator: decoded inputs and one frozen options object go in; previews come out, then a result.
-This module and the tools' declarations import nothing heavy, so that `limner --help` is instant.
+This module and the tools' declarations import nothing heavy, so that `limner --help` and `import limner` are instant.
 """
 
 from __future__ import annotations
 
-import pkgutil
+import os
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from core.errors import LimnerError
+from core.errors import LimnerError, OptionError
+from core.system.files import check_output, format_of, write_atomically
 
 if TYPE_CHECKING:
     from core.system.arrays import Pixels
 
-T = TypeVar("T")
+EXAMPLES = Path(__file__).parent / "examples"
+PROJECT = "limner"
+"""The format that every tool writes, and opens again."""
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same result on the same machine.")]
 
@@ -27,20 +30,58 @@ Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the
 class Options(BaseModel):
     """A tool's options. Each field's name, default, range and help are declared here and nowhere else."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, defer_build=True
+    )
+
+
+class Facts(BaseModel):
+    """What a result is, as data. Each tool adds its own."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    size: tuple[int, int]
+    """Width and height in pixels."""
+
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Facts, covariant=True)
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Generic[F]):
     """A finished picture, or the picture so far. Nothing is encoded until a format is asked for."""
 
-    encoders: Mapping[str, Callable[[], bytes]]
+    encoders: Mapping[str, Callable[[], bytes]] = field(repr=False)
     """By file extension, without the dot."""
     summary: str
-    view: Callable[[], Pixels]
+    view: Callable[[], Pixels] = field(repr=False)
     """The picture at the size of a screen."""
-    details: Any = None
-    """What the tool's own tab may show or change."""
+    facts: F
+    pictures: Mapping[str, Callable[[], Pixels]] = field(default_factory=dict, repr=False)
+    """Further pictures by name, such as an error map."""
+    sources: tuple[Path, ...] = field(default=(), repr=False)
+    """The files that it was made from, which `save` never replaces."""
+
+    def encode(self, kind: str) -> bytes:
+        """The content of a file with that extension."""
+        if (name := format_of(Path(f"result.{kind.lstrip('.')}"))) not in self.encoders:
+            raise LimnerError(f"{kind}: this result is written as {', '.join(self.encoders)}")
+        return self.encoders[name]()
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Write it, atomically, in the format of each path's extension."""
+        outputs = list(map(Path, paths))
+        for output in outputs:
+            check_output(output, list(self.encoders), self.sources)
+        # All are encoded before any is written, so a failure leaves no output at all.
+        for output, content in [(output, self.encode(output.suffix)) for output in outputs]:
+            write_atomically(output, content)
+
+    def _repr_png_(self) -> bytes:
+        from core.media.encode import png
+
+        return png(self.view())
 
 
 @dataclass(frozen=True)
@@ -50,14 +91,14 @@ class Preview:
     progress: float
     """From 0 to 1."""
     stage: str
-    view: Callable[[], Pixels] | None = None
-    so_far: Callable[[], Result] | None = None
+    view: Callable[[], Pixels] | None = field(default=None, repr=False)
+    so_far: Callable[[], Result[Any]] | None = field(default=None, repr=False)
     """What the user keeps if the job is stopped here."""
     milestone: bool = False
     """An interface shows this one however soon it follows the last."""
 
 
-Frames: TypeAlias = Generator[Preview | Result, None, None]
+Frames: TypeAlias = Generator[Preview | Result[Any], None, None]
 Stage: TypeAlias = Generator[Preview, None, T]
 """A part of a tool: it yields previews and returns its product."""
 
@@ -85,6 +126,16 @@ def finish(stage: Stage[T]) -> T:
         return product
 
 
+def result_of(frames: Frames) -> Result[Any]:
+    """Run a tool to its end."""
+    return next(frame for frame in frames if isinstance(frame, Result))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "1 path" and "2,000 paths"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 @dataclass(frozen=True)
 class Input:
     """An optional file that a tool takes besides its picture."""
@@ -92,57 +143,80 @@ class Input:
     name: str
     help: str
     kind: Literal["picture", "pictures"] = "picture"
-    """`pictures` is a folder on the command line, and a list of files elsewhere."""
+    """`pictures` is a folder, or a list of files."""
     presets: tuple[str, ...] = ()
-    """Names that may stand in place of a file. The first is the default."""
+    """Names that may stand in place of a file."""
 
 
 @dataclass(frozen=True)
-class Tool:
-    """All that an interface knows of a tool."""
+class Action:
+    """A change to a finished result, given as `OLD=NEW`. It may be repeated."""
+
+    name: str
+    help: str
+    entry: str
+    """`module:function`. It takes the result, OLD, NEW, a function that reads the picture, and the inputs by name."""
+
+
+@dataclass(frozen=True)
+class Reopener:
+    """How a tool takes its own JSON up again, in place of a picture."""
+
+    recognises: Callable[[bytes], bool]
+    entry: str
+    """As the tool's own, but it takes the `File`."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An input that shows the tool at work, for the warm-up, the benchmarks and the tests."""
+
+    image: Path
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[F]):
+    """All that an interface knows of a tool. Any in a `core/*/spec.py` is found by itself."""
 
     name: str
     summary: str
     options: type[Options]
+    facts: type[F]
     formats: tuple[str, ...]
     entry: str
-    """`module:function`, imported on first use. It takes the picture, the options, and the inputs by name."""
+    """`module:function`, imported on first use. It takes the picture, the options, and the given inputs by name."""
+    sample: Sample
     inputs: tuple[Input, ...] = ()
-    pace: Literal["instant", "quick", "slow"] = "quick"
-    """Each pace has its own queue, so that a job never waits for a much longer kind."""
+    actions: tuple[Action, ...] = ()
+    reopener: Reopener | None = None
+    queue: Literal["instant", "quick", "slow"] = "quick"
+    """A job never waits for a much longer kind."""
+    gpu: bool = False
+    """Whether it leases a GPU, where they are lent by the second."""
     books: bool = False
-    """Whether the command also takes and writes CBZ."""
+    """Whether the command also takes books, and writes CBZ."""
+    positional: tuple[str, ...] = ()
+    """Its first release's parameters, in the endpoint's order. Later ones follow `formats`."""
 
-    def output_stem(self, image: Path) -> str:
-        """What a result is called, before its extension."""
-        from core.media.picture import printable
+    @property
+    def parameters(self) -> list[str]:
+        """The names of its options, inputs and actions."""
+        return [*self.options.model_fields, *(each.name for each in self.inputs), *(each.name for each in self.actions)]
 
-        return f"{printable(image.stem)[:50]}-{self.name}"
-
-    def validate(self, values: Mapping[str, Any]) -> Options:
-        """The options among `values`. None means the default."""
-        given = {name: values[name] for name in self.options.model_fields if values.get(name) is not None}
+    def validate(self, options: Mapping[str, Any]) -> Options:
+        """None means the default."""
         try:
-            return self.options.model_validate(given)
+            return self.options.model_validate({name: value for name, value in options.items() if value is not None})
         except ValidationError as error:
             problem = error.errors()[0]
-            place = f"{problem['loc'][0]}: " if problem["loc"] else ""
-            raise LimnerError(place + problem["msg"].removeprefix("Value error, ")) from None
+            if isinstance(cause := problem.get("ctx", {}).get("error"), OptionError):
+                raise cause from None
+            message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+            raise OptionError(str(problem["loc"][0]), message) if problem["loc"] else LimnerError(message) from None
 
-    def run(self, image: Path, values: Mapping[str, Any]) -> Frames:
-        """Check the options, read the files and run. `values` holds options, and each input's path or preset."""
-        from core.media.picture import read_picture, read_pictures
+    def run(self, image: Any, values: Mapping[str, Any]) -> Frames:
+        """Check the values, read the files and run. `core.request` says what `image` and `values` may be."""
+        from core.request import Request
 
-        options = self.validate(values)
-        picture = read_picture(image)
-        inputs: dict[str, Any] = {}
-        for wanted in self.inputs:
-            given = values.get(wanted.name)
-            if isinstance(given, str) and given not in wanted.presets:
-                choices = f"one of {', '.join(wanted.presets)}, or " if wanted.presets else ""
-                raise LimnerError(f"{wanted.name}: {given[:80]!r} is not {choices}a picture file")
-            if given is None or isinstance(given, str):
-                inputs[wanted.name] = given or next(iter(wanted.presets), None)
-            else:
-                inputs[wanted.name] = read_pictures(given) if wanted.kind == "pictures" else read_picture(given)
-        yield from pkgutil.resolve_name(self.entry)(picture, options, **inputs)
+        return Request.of(self, image, values).run()

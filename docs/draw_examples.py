@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from apps.web.picker import EXAMPLES
 from core.manga.spec import SCREEN
 from core.media import encode
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted
-from core.media.svg_document import SvgDocument
-from core.tool import Result
+from core.media.svg.document import SvgDocument
+from core.tool import EXAMPLES, Result
 
 _BUTTONS = "".join(f'<circle cx="0" cy="{y}" r="5.5"/>' for y in range(-170, 230, 68))
 # Each is a right half, which is mirrored, and then what has no twin.

@@ -1,4 +1,4 @@
-"""Makes the pictures in the README and the docs from real results: `python -m docs.draw_pictures`."""
+"""Makes the pictures in the README, the docs and the empty tabs from real results: `python -m docs.draw_pictures`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,59 +6,60 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from apps.web.picker import EXAMPLES
-from benchmarks.common import contact_sheet, result_of
-from core.edit.spec import EDIT
-from core.garment.spec import GARMENT
-from core.manga.spec import COLORIZE
+import limner
+from apps.web.layout import STATIC
+from benchmarks.common import contact_sheet
 from core.media.picture import read_picture
-from core.media.pixels import css_colour, on_white, premultiplied
-from core.paint.spec import PAINT
-from core.pattern import run
+from core.media.pixels import on_white, premultiplied
 from core.pattern.motif import library
-from core.pattern.output.artwork import artwork_of
-from core.pattern.spec import PATTERN
 from core.system.arrays import Floats
-from core.tool import Result, Tool
+from core.tool import EXAMPLES, Result
 
 PICTURES = Path(__file__).parent / "pictures"
 
 
 def square(picture: Floats) -> Floats:
     """The middle of a landscape picture."""
-    margin = (picture.shape[1] - picture.shape[0]) // 2
+    margin = max(0, picture.shape[1] - picture.shape[0]) // 2
     return picture[:, margin : margin + picture.shape[0]]
 
 
-def made(tool: Tool, example: str, **values: Any) -> Result:
-    """A tool's result on one of the studio's examples."""
-    return result_of(tool.run(EXAMPLES / example, values))
+def pair(example: str, result: Result[Any]) -> list[Floats]:
+    """Before and after."""
+    after = premultiplied(np.asarray(Image.fromarray(result.view()).convert("RGBA")))
+    return [square(on_white(each)) for each in (read_picture(EXAMPLES / example).floats(), after)]
 
 
-def restyled_medallion() -> Result:
-    """With one motif swapped and one recoloured."""
-    design = made(PATTERN, "medallion.png").details
-    found, jewel = {motif.id: motif for motif in design.counts()}, next(m for m in library() if m.id == "jewel-azurite")
-    design = design.swapped(found["flame-jewel-cinnabar"], jewel, artwork_of(jewel))
-    return run.result_of(design.recoloured(found["leaf-palmette-malachite"], css_colour("#e0a526")[:3]))
-
-
-if __name__ == "__main__":
-    results = {
-        "astronaut.jpg": made(EDIT, "astronaut.jpg", prompt="zombie"),
-        "medallion.png": restyled_medallion(),
-        "cat.jpg": made(PAINT, "cat.jpg", strokes=900),
-        "comic-toned.png": made(COLORIZE, "comic-toned.png", reference=EXAMPLES / "comic.png"),
-        "shirt.png": made(GARMENT, "shirt.png", seed=6),
+def main() -> None:
+    """Each result is given only what its caption in the README says."""
+    changes = {"swap": "flame-jewel-cinnabar=jewel-azurite", "recolor": "leaf-palmette-malachite=#e0a526"}
+    jobs: dict[str, tuple[str, dict[str, Any]]] = {
+        "edit": ("astronaut.jpg", {"prompt": "zombie"}),
+        "pattern": ("medallion.png", changes),
+        "paint": ("cat.jpg", {"strokes": 900}),
+        "colorize": ("comic-toned.png", {}),
+        "garment": ("shirt.png", {"seed": 6}),
+        "trace": ("horse.png", {}),
+        "screen": ("comic.png", {}),
     }
-    before = [on_white(read_picture(EXAMPLES / name).floats()) for name in results]
-    after = [on_white(premultiplied(np.asarray(Image.fromarray(r.view()).convert("RGBA")))) for r in results.values()]
-    PICTURES.mkdir(exist_ok=True)
-    Image.fromarray(contact_sheet(map(square, before + after), 5, 360)).save(PICTURES / "gallery.jpg", quality=88)
+    pairs = {
+        name: pair(file, getattr(limner, name)(EXAMPLES / file, **values)) for name, (file, values) in jobs.items()
+    }
+    shown = [each[side] for side in (0, 1) for each in list(pairs.values())[:5]]
+    Image.fromarray(contact_sheet(shown, 5, 360)).save(PICTURES / "gallery.jpg", quality=88)
+    for name in ("edit", "trace", "pattern", "paint", "screen"):
+        Image.fromarray(contact_sheet(pairs[name], 2, 380)).save(STATIC / "posters" / f"{name}.jpg", quality=82)
     motifs = (on_white(motif.picture.floats((200, 200))) for motif in library())
     Image.fromarray(contact_sheet(motifs, 16, 100)).save(PICTURES / "motifs.jpg", quality=90)
     garments = [
-        made(GARMENT, "dress.png", fabric=EXAMPLES / "tiles.png", seed=7),
-        *(made(GARMENT, f"{name}.png", seed=seed) for seed, name in enumerate(("dress", "trousers", "hoodie"), 7)),
+        limner.garment(EXAMPLES / "dress.png", fabric=EXAMPLES / "tiles.png", seed=7),
+        *(
+            limner.garment(EXAMPLES / f"{name}.png", seed=n)
+            for n, name in enumerate(("dress", "trousers", "hoodie"), 7)
+        ),
     ]
     Image.fromarray(contact_sheet((r.view() / 255 for r in garments), 4)).save(PICTURES / "garments.jpg", quality=90)
+
+
+if __name__ == "__main__":
+    main()

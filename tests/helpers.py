@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import result_of
 from benchmarks.studio import LIMNER
 from core.media.picture import Picture, read_picture
 from core.media.pixels import premultiplied
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
+from core.tool import result_of
 
 __all__ = ["result_of"]
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES = ROOT / "apps/web/examples"
+EXAMPLES = ROOT / "core/examples"
 
 
 def limner(folder, *arguments, **environment):

@@ -12,7 +12,7 @@ from helpers import EXAMPLES, ROOT, drawn
 
 from benchmarks.studio import serving
 from core.catalog import TOOLS
-from core.pattern.motif import LIBRARY
+from core.pattern.spec import LIBRARY
 
 HORSE = handle_file(EXAMPLES / "horse.png")
 DOCUMENTED = re.findall(r"```(python|bash)\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)

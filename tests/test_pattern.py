@@ -12,7 +12,7 @@ from benchmarks.pattern_truth import is_right, score
 from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import premultiplied, psnr
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.pattern import diagnostics, on_device
 from core.pattern.fitting.layout import Instance, Layout, Pose
 from core.pattern.matching.search import search

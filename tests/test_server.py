@@ -17,11 +17,11 @@ from helpers import EXAMPLES, ROOT
 from test_media import REFUSED
 
 from apps.cli import limner
-from apps.options import declared_options
 from apps.web import cache
 from apps.web.studio import QUEUE_LENGTH
 from benchmarks.studio import LIMNER, browsing
 from core.catalog import TOOLS
+from core.declared import declared_options
 from core.media import limits
 
 HORSE = handle_file(EXAMPLES / "horse.png")

@@ -10,7 +10,7 @@ from test_svg import NATIVE, TRACED
 from core.errors import LimnerError
 from core.media.picture import Picture
 from core.media.pixels import psnr
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.runs import runs_of

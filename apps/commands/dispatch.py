@@ -1,21 +1,26 @@
 """Checks a command's inputs and outputs before any work, and sends it the right way."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from apps.commands.folder import expand, into_folder
-from apps.commands.work import Worker, format_of, writing
+from apps.commands.book import finished_pages, forget, write_book
+from apps.commands.folder import into_folder
+from apps.commands.sources import expand
+from apps.commands.work import Worker
 from core.errors import LimnerError
-from core.media.book import is_book
-from core.tool import Tool
+from core.media.book import is_cbz
+from core.media.file import File
+from core.project import is_project
+from core.request import split
+from core.system.files import check_output, draft_in, writing
+from core.tool import PROJECT, Tool
 
 
 def dispatch(
-    tool: Tool, given: Sequence[Path], outputs: Sequence[Path], folder: Path | None, formats: Sequence[str],
+    tool: Tool[Any], given: Sequence[Path], outputs: Sequence[Path], folder: Path | None, formats: Sequence[str],
     values: Mapping[str, Any],
 ) -> list[str]:  # fmt: skip
     """Returns the problems that the work carried on past."""
@@ -23,7 +28,9 @@ def dispatch(
         raise LimnerError("say where the result goes: -o FILE, or --out-dir FOLDER")
     if formats and folder is None:
         raise LimnerError("--format goes with --out-dir; with -o, the extension picks the format")
-    tool.validate(values)
+    # A project brings options of its own, so these alone need not be whole.
+    if not any(is_project(File.at(source.path)) for source in expand(given, tool.books)[0] if source.path.is_file()):
+        tool.validate(split(tool, values)[0])
     worker = Worker(tool, values)
     with worker.bar:
         if folder is not None:
@@ -35,26 +42,21 @@ def dispatch(
 
 def _into_files(worker: Worker, given: Sequence[Path], outputs: Sequence[Path]) -> str:
     tool = worker.tool
-    as_book = tool.books and any(map(is_book, outputs))
-    sources = expand(given, books=False) if as_book else list(given)
-    inputs = [*sources, *(value for value in worker.values.values() if isinstance(value, Path))]
+    sources, others = expand(given, tool.books)
     for output in outputs:
-        _check(output, (*tool.formats, *["cbz"] * tool.books), tool, inputs)
-    if as_book:
+        inputs = [*(source.path for source in sources), *others, *worker.further_inputs]
+        check_output(output, (*tool.formats, PROJECT, *["cbz"] * tool.books), inputs)
+    if any(map(is_cbz, outputs)):
         if len(outputs) > 1:
             raise LimnerError(f"{outputs[-1]}: a CBZ is written alone; give one -o")
-        return worker.book(sources, outputs[0])
-    if len(given) > 1 or given[0].is_dir() or (tool.books and is_book(given[0])):
+        with writing(outputs[0]), draft_in(outputs[0].parent) as draft:
+            summary = write_book(worker, sources, others, draft, finished_pages(outputs[0]))
+            draft.replace(outputs[0])
+        forget(finished_pages(outputs[0]))
+        return summary
+    if len(given) > 1 or given[0].is_dir() or (tool.books and is_cbz(given[0])):
         cure = "--out-dir FOLDER, or -o BOOK.cbz" if tool.books else "--out-dir FOLDER"
         raise LimnerError(f"{given[-1]}: several pictures cannot go to one file; use {cure}")
-    return worker.picture(given[0], outputs)
-
-
-def _check(output: Path, formats: Sequence[str], tool: Tool, inputs: Sequence[Path]) -> None:
-    if format_of(output) not in formats:
-        raise LimnerError(f"{output}: {tool.name} writes {', '.join(f'.{name}' for name in formats)}")
-    with writing(output):
-        if output.exists() and any(given.exists() and output.samefile(given) for given in inputs):
-            raise LimnerError(f"{output}: this would overwrite an input; choose another name")
-        if output.is_dir() or not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-            raise LimnerError(f"{output}: cannot be written; name a file in a folder that exists and is writable")
+    result = worker.run(given[0])
+    result.save(*outputs)
+    return result.summary

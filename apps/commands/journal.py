@@ -1,13 +1,19 @@
 """Which files in an output folder are Limner's own, what made them, and whether anyone has changed them since."""
 
 import contextlib
+import hashlib
 import json
 import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from apps.commands.work import writing
+from filelock import FileLock
+
+from apps.commands.work import Worker
+from core.system.files import writing
+
+_UNSET = {"region": [], "refine": False, "flat": False, "transparent": False}
 
 
 class _Entry(NamedTuple):
@@ -17,9 +23,9 @@ class _Entry(NamedTuple):
     tool: str
     source: str
     fingerprint: str | None
-    """Of the input and the options, once the result is whole."""
+    """Of the input and the options, once the result is in its place."""
     stamp: str | None
-    """Of the result as it was left. None while it is being written."""
+    """Of the result as it was written. A file that has another is never replaced."""
 
 
 def stamp(path: Path) -> str:
@@ -31,54 +37,80 @@ def stamp(path: Path) -> str:
         return "missing"
 
 
+def fingerprint(source: Path | None, worker: Worker) -> str:
+    """Changes with the options, and with any file that the tool reads."""
+    # Version 1's options count even when they are not given. Later ones must not make its results look stale.
+    values = {name: _UNSET.get(name) for name in worker.tool.positional}
+    values |= {name: value for name, value in worker.values.items() if value is not None and value != ()}
+    return hashlib.sha256(json.dumps([source, values], default=stamp, sort_keys=True).encode()).hexdigest()[:16]
+
+
 class Journal:
-    """One tool's view of the folder's journal."""
+    """One tool's view of the folder's journal, which other commands may be writing too."""
 
     def __init__(self, folder: Path, tool: str) -> None:
-        self._folder, self._tool, self._file = folder.resolve(), tool, folder / ".limner-journal"
+        self.folder, self._tool, self._file = folder, tool, folder / ".limner-journal"
+        self._lock, self._read_to = FileLock(folder / ".limner-journal.lock"), 0
         self._entries: dict[str, _Entry] = {}
-        for line in self._file.read_bytes().splitlines() if self._file.exists() else ():
-            # A killed run may leave half a line.
-            with contextlib.suppress(ValueError, TypeError):
-                entry = _Entry(*json.loads(line))
-                self._entries[entry.name] = entry
-        self._stems = {e.source: Path(e.name).stem for e in self._entries.values() if e.tool == tool}
+        self._stems: dict[str, str] = {}
+        with self.locked():
+            pass
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Up to date, with no other command writing."""
+        with writing(self._file), self._lock:
+            with self._file.open("a+b") as file:
+                file.seek(self._read_to)
+                lines, self._read_to = file.read().splitlines(), file.tell()
+            for line in lines:
+                # A killed run may leave half a line.
+                with contextlib.suppress(ValueError, TypeError):
+                    entry = _Entry(*json.loads(line))
+                    self._entries[entry.name] = entry
+                    if entry.tool == self._tool:
+                        self._stems[entry.source] = str(PurePosixPath(entry.name).with_suffix(""))
+            yield
 
     def results(self) -> set[Path]:
         """The files that this tool wrote."""
-        return {self._folder / entry.name for entry in self._entries.values() if entry.tool == self._tool}
+        return {self.folder.resolve() / entry.name for entry in self._entries.values() if entry.tool == self._tool}
 
     def earlier_stem(self, source: Path) -> str | None:
         """What an earlier run called this source's results."""
-        return self._stems.get(self._key(source))
+        stem = self._stems.get(self._key(source))
+        return stem if stem and not os.path.isabs(stem) and ".." not in Path(stem).parts else None
 
-    def is_done(self, output: Path, source: Path, fingerprint: str) -> bool:
+    def is_done(self, output: Path, source: Path, made_from: str) -> bool:
         """Whether the file was made from this very input with these very options."""
         entry = self._own(output, source)
-        return entry is not None and entry.fingerprint == fingerprint and output.exists()
+        return entry is not None and entry.fingerprint == made_from and output.exists()
 
     def may_write(self, output: Path, source: Path) -> bool:
         """Whether nothing would be lost: there is no such file, or it is this source's result, untouched."""
         entry = self._own(output, source)
-        return not os.path.lexists(output) or (entry is not None and entry.stamp in (None, stamp(output)))
+        return not os.path.lexists(output) or (entry is not None and entry.stamp == stamp(output))
 
-    def claim(self, outputs: Sequence[Path], source: Path) -> None:
-        """Before writing, so that a run that is killed meanwhile still knows the files for its own."""
-        self._add([_Entry(output.name, self._tool, self._key(source), None, None) for output in outputs])
+    def commit(self, drafts: Mapping[Path, Path], source: Path, made_from: str) -> None:
+        """Rename each draft to its output. A rename keeps the stamp, so that is noted first, in case of a kill."""
+        entries = [_Entry(self._name(out), self._tool, self._key(source), None, stamp(d)) for out, d in drafts.items()]
+        self._add(entries)
+        for output, draft in drafts.items():
+            output.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(output)
+        self._add(entry._replace(fingerprint=made_from) for entry in entries)
 
-    def settle(self, outputs: Sequence[Path], source: Path, fingerprint: str | None) -> None:
-        """After writing, or failing to."""
-        self._add([_Entry(out.name, self._tool, self._key(source), fingerprint, stamp(out)) for out in outputs])
+    def _name(self, output: Path) -> str:
+        return output.relative_to(self.folder).as_posix()
 
     def _own(self, output: Path, source: Path) -> _Entry | None:
-        entry = self._entries.get(output.name)
+        entry = self._entries.get(self._name(output))
         return entry if entry is not None and (entry.tool, entry.source) == (self._tool, self._key(source)) else None
 
     def _key(self, source: Path) -> str:
         """Relative, so that the two folders can be moved together."""
-        return os.path.relpath(source.resolve(), self._folder)
+        return os.path.relpath(source.resolve(), self.folder.resolve())
 
-    def _add(self, entries: Sequence[_Entry]) -> None:
-        self._entries |= {entry.name: entry for entry in entries}
-        with writing(self._file), self._file.open("a") as file:
+    def _add(self, entries: Iterable[_Entry]) -> None:
+        with self._file.open("a") as file:
             file.writelines(f"\n{json.dumps(entry)}" for entry in entries)

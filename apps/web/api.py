@@ -1,86 +1,129 @@
 """One endpoint for each tool, built from its declaration."""
 
-import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import gradio as gr
 from gradio import FileData
 
-from apps.options import Declared, declared_options
-from apps.web.jobs import outbox, queue_of, uploaded
-from apps.web.zero_gpu import frames_of
-from core.errors import LimnerError
+from apps.web.cache import Cache
+from apps.web.jobs import Job, Queues, paced
+from core.declared import Declared, declared_options
+from core.errors import LimnerError, OptionError
 from core.media.encode import writable
-from core.tool import Input, Result, Tool
+from core.request import Request
+from core.tool import PROJECT, Input, Result, Tool
 
 Reply = tuple[FileData | None, list[FileData], dict[str, Any]]
-"""A preview, the result's files, and `{"progress", "stage"}`."""
+"""A preview, the result's files, and `{"progress", "stage"}`, with the `"facts"` at the end."""
 
 _TYPES: dict[str, Any] = {"integer": int, "number": float, "boolean": bool, "string": str, "array": list[str]}
+_HEARTBEAT_SECONDS = 1
+"""Gradio notices that a client has gone only when there is a reply to send."""
+_SNIPPET_FILE = {"path": "picture.png", "url": "picture.png", "meta": {"_type": "gradio.FileData"}}
 
 
-def add_endpoint(tool: Tool) -> None:
-    """Register `/<tool name>` on the Blocks being built."""
-    options = declared_options(tool)
-    parameters = {
-        "image": (FileData, inspect.Parameter.empty, "A picture or an SVG."),
-        **{name: (_option_type(option), option.default, option.full_help) for name, option in options.items()},
-        **{wanted.name: (_input_type(wanted), next(iter(wanted.presets), None), wanted.help) for wanted in tool.inputs},
-        "formats": (list[str] | None, None, f"Which of {', '.join(tool.formats)} to return. Without it, all."),
+def add_endpoint(studio: gr.Blocks, tool: Tool[Any], cache: Cache, queues: Queues) -> None:
+    """Register `/<tool name>`. Every default is None, so that a project's own options are changed only when asked."""
+    declared = {
+        **{name: (_option_type(option), option.full_help) for name, option in declared_options(tool).items()},
+        **{wanted.name: (_input_type(wanted), wanted.help) for wanted in tool.inputs},
+        **{action.name: (list[str], action.help) for action in tool.actions},
     }
+    declared["formats"] = (
+        list[str],
+        f"Which of {', '.join((*tool.formats, PROJECT))} to return. Without it, all but the last.",
+    )
+    order = [*tool.positional, "formats"] if tool.positional else []
+    parameters = {name: declared[name] for name in (*order, *declared)}
 
-    def endpoint(*arguments: Any) -> Iterator[tuple[Any, list[Any], dict[str, Any]]]:
+    async def endpoint(image: Any, *arguments: Any) -> AsyncIterator[Any]:
         try:
-            yield from _reply(tool, dict(zip(parameters, arguments, strict=True)))
+            values = dict(zip(parameters, arguments, strict=True))
+            formats, file = _formats(tool, values.pop("formats")), cache.uploaded(_path_of(image))
+            uploads = [file, *with_uploads(tool, values, cache)]
+            job = queues.submit(tool.queue, partial(_replies, tool, file, values, formats, cache), uploads)
         except LimnerError as error:
             raise gr.Error(str(error), print_exception=False) from None
+        try:
+            sent, reply = 0, (None, list[Any](), {"progress": 0.0, "stage": "Waiting"})
+            while sent < len(job.updates) or not job.finished:
+                await job.changed([job.place, sent, 0], _HEARTBEAT_SECONDS)
+                if sent < len(job.updates):
+                    reply, sent = job.updates[sent], sent + 1
+                elif job.finished or reply[1]:
+                    continue
+                yield reply
+        finally:
+            job.cancel()
+        if job.error is not None or not reply[1]:
+            raise gr.Error(str(job.error or "the job was cancelled"), print_exception=False)
 
-    endpoint.__name__ = tool.name
-    endpoint.__annotations__ = {name: kind for name, (kind, _, _) in parameters.items()} | {"return": Reply}
-    endpoint.__doc__ = "\n".join([tool.summary, "Args:", *(f"    {name}: {p[2]}" for name, p in parameters.items())])
+    helps = {"image": "A picture, an SVG or a project.", **{name: text for name, (_, text) in parameters.items()}}
     named = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    signature = [inspect.Parameter(name, named, default=p[1], annotation=p[0]) for name, p in parameters.items()]
+    signature = [inspect.Parameter("image", named, annotation=FileData)]
+    signature += [
+        inspect.Parameter(name, named, default=None, annotation=kind | None) for name, (kind, _) in parameters.items()
+    ]
+    endpoint.__name__ = tool.name
+    endpoint.__annotations__ = {each.name: each.annotation for each in signature} | {"return": Reply}
+    endpoint.__doc__ = "\n".join([tool.summary, "Args:", *(f"    {name}: {text}" for name, text in helps.items())])
     endpoint.__signature__ = inspect.Signature(signature, return_annotation=Reply)  # type: ignore[attr-defined]
-    gr.api(endpoint, api_name=tool.name, api_description=tool.summary, **queue_of(tool))
+    event = gr.api(endpoint, api_name=tool.name, api_description=tool.summary, concurrency_limit=None)
+    # "Use via API" writes `handle_file` only for a parameter whose example is a file.
+    studio.blocks[event["inputs"][0]].example_payload = _SNIPPET_FILE.copy
+
+
+def with_uploads(tool: Tool[Any], values: dict[str, Any], cache: Cache) -> list[Path]:
+    """Replace each input among a client's `values` with its upload, and list those. No other path gets through."""
+    uploads = []
+    for wanted in tool.inputs:
+        given = values.get(wanted.name)
+        if given is None or given == [] or (isinstance(given, str) and given in wanted.presets):
+            continue
+        if isinstance(given, str):
+            choices = f"one of {', '.join(wanted.presets)}, or " if wanted.presets else ""
+            raise OptionError(wanted.name, f"{given[:80]!r} is not {choices}a picture file")
+        files = [cache.uploaded(_path_of(file)) for file in (given if isinstance(given, list) else [given])]
+        values[wanted.name] = files if wanted.kind == "pictures" else files[0]
+        uploads += files
+    return uploads
 
 
 def _option_type(option: Declared) -> Any:
-    kind = Literal[option.choices] if option.choices else _TYPES[option.kind]
-    return kind | None if option.default is None else kind
+    return Literal[option.choices] if option.choices else _TYPES[option.kind]
 
 
 def _input_type(wanted: Input) -> Any:
-    return str | FileData if wanted.presets else list[FileData] | None if wanted.kind == "pictures" else FileData | None
+    return str | FileData if wanted.presets else list[FileData] if wanted.kind == "pictures" else FileData
 
 
-def _reply(tool: Tool, values: dict[str, Any]) -> Iterator[tuple[Any, list[Any], dict[str, Any]]]:
-    formats = values["formats"] or list(filter(writable, tool.formats))
-    if not isinstance(formats, list) or not all(name in tool.formats for name in formats):
-        raise LimnerError(f"formats: give a list of some of {', '.join(tool.formats)}")
-    image = _upload(values["image"])
-    for wanted in tool.inputs:
-        given = values[wanted.name]
-        if wanted.kind == "pictures" and given is not None:
-            values[wanted.name] = [_upload(file) for file in (given if isinstance(given, list) else [given])] or None
-        elif given is not None and not isinstance(given, str):
-            values[wanted.name] = _upload(given)
-    preview = None
-    with outbox(tool.output_stem(image)) as box, contextlib.closing(frames_of(tool, image, values)) as frames:
-        for frame in frames:
-            if isinstance(frame, Result):
-                files = [_file(path) for _, path in box.files(frame, list(dict.fromkeys(formats)))]
-                yield None, files, {"progress": 1.0, "stage": frame.summary}
-            else:
-                preview = preview if frame.view is None else _file(box.preview(frame.view()))
-                yield preview, [], {"progress": round(frame.progress, 3), "stage": frame.stage}
+def _formats(tool: Tool[Any], asked: Any) -> list[str]:
+    formats, known = asked or list(filter(writable, tool.formats)), (*tool.formats, PROJECT)
+    if not isinstance(formats, list) or not all(name in (*known, *["tif"] * ("tiff" in known)) for name in formats):
+        raise OptionError("formats", f"give a list of some of {', '.join(known)}")
+    return list(dict.fromkeys(formats))
 
 
-def _upload(file: Any) -> Path:
-    return uploaded(file.get("path") if isinstance(file, dict) else None)
+def _replies(
+    tool: Tool[Any], image: Path, values: dict[str, Any], formats: list[str], cache: Cache, job: Job
+) -> Iterator[Any]:
+    request, preview = Request.of(tool, image, values), None
+    for frame in paced(request.run(), job.token):
+        if isinstance(frame, Result):
+            files = [_file(cache.put(f"{request.output_stem}.{name}", frame.encode(name))) for name in formats]
+            yield None, files, {"progress": 1.0, "stage": frame.summary, "facts": frame.facts.model_dump(mode="json")}
+        else:
+            preview = preview if frame.view is None else _file(cache.preview(frame.view()))
+            yield preview, [], {"progress": round(frame.progress, 3), "stage": frame.stage}
 
 
-def _file(path: str) -> dict[str, Any]:
-    return FileData(path=path, orig_name=Path(path).name).model_dump()
+def _path_of(file: Any) -> Any:
+    return file.get("path") if isinstance(file, dict) else None
+
+
+def _file(path: Path) -> dict[str, Any]:
+    return FileData(path=str(path), orig_name=path.name).model_dump()

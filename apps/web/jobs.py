@@ -1,28 +1,130 @@
-"""What the page and the API share: queues, pacing of previews, and files that leave the server."""
+"""The server's queues, which the page and the API share. A job can be watched, and ended, at any moment."""
 
+import asyncio
 import contextlib
-import tempfile
+import contextvars
+import logging
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
-
 from core.errors import LimnerError
-from core.media import encode
-from core.system.arrays import Pixels
-from core.tool import Frames, Result, Tool
+from core.system.cancellation import Cancelled, Token
+from core.tool import Frames, Result
 
+QUEUE_LENGTH = 40
 _PREVIEW_INTERVAL = 0.7
+_POLL_SECONDS = 0.01
+_GRACE_SECONDS = 1.5
+"""A cancelled job that is inside a long library call gives up its place after this, and ends when the call does."""
+_ABANDONED_SECONDS = 15
+_WIDTHS = {"files": 2}
+"""Every other queue runs one job at a time, since one job already uses every core."""
 
 
-def queue_of(tool: Tool) -> dict[str, Any]:
-    """Arguments for a Gradio event. Each queue runs one job at a time, since one job already uses every core."""
-    return {"concurrency_id": tool.pace, "concurrency_limit": 1}
+class Job:
+    """Runs `work` on a thread of its own, and keeps what it yields in `updates`."""
+
+    def __init__(self, work: Callable[["Job"], Iterator[Any]], uploads: Collection[Path]) -> None:
+        self.uploads, self.token = uploads, Token()
+        self.updates: list[Any] = []
+        self.place: int | None = 0
+        """In its queue, from 1. None once it has started."""
+        self.error: LimnerError | None = None
+        self.finished = self.keep = False
+        self.watched = self.cancelled_at = time.monotonic()
+        self._work: Callable[[Job], Iterator[Any]] | None = work
+
+    def cancel(self, keep: bool = False) -> None:
+        """With `keep`, the work may still hand over what it has."""
+        if not self.token.cancelled:
+            self.keep, self.cancelled_at = keep, time.monotonic()
+            self.token.cancel()
+
+    @property
+    def version(self) -> list[Any]:
+        """Changes whenever there is something new to see."""
+        return [self.place, len(self.updates), int(self.finished)]
+
+    async def changed(self, version: Any, seconds: float) -> None:
+        """Wait until the job has moved on from that version, or that long."""
+        deadline = time.monotonic() + seconds
+        while self.version == version and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+        self.watched = time.monotonic()
+
+    def run(self) -> None:
+        """To its end, whatever that is."""
+        # The work holds the job's inputs, which should go when it ends.
+        work, self._work = self._work, None
+        try:
+            with self.token.scope():
+                self.token.check()
+                for update in work(self) if work else ():
+                    self.updates.append(update)
+        except Cancelled:
+            pass
+        except LimnerError as error:
+            self.error = type(error)(*error.args)
+        except Exception:
+            logging.getLogger("limner").exception("A job failed")
+            self.error = LimnerError("Limner failed on this input, through a fault of its own; try another")
+        self.finished = True
 
 
-def paced(frames: Frames) -> Frames:
+class Queues:
+    """First come, first served, within each queue."""
+
+    def __init__(self) -> None:
+        self._jobs: defaultdict[str, list[Job]] = defaultdict(list)
+        self._changed = threading.Condition()
+        self.submitted = 0
+
+    def submit(self, queue: str, work: Callable[[Job], Iterator[Any]], uploads: Collection[Path]) -> Job:
+        """The job runs in the caller's context, from which ZeroGPU learns whose quota to use."""
+        job = Job(work, uploads)
+        with self._changed:
+            if sum(each.place is not None for each in self.jobs()) >= QUEUE_LENGTH:
+                raise LimnerError("Queue is full; try again in a minute")
+            self._jobs[queue].append(job)
+            self.submitted += 1
+            self._advance(queue)
+        threading.Thread(target=contextvars.copy_context().run, args=(self._run, queue, job), daemon=True).start()
+        return job
+
+    def jobs(self) -> list[Job]:
+        """All that wait or run."""
+        with self._changed:
+            return [job for jobs in self._jobs.values() for job in jobs]
+
+    def cancel_abandoned(self) -> None:
+        """End the jobs that nobody has watched for a while: their page was closed."""
+        for job in self.jobs():
+            if time.monotonic() - job.watched > _ABANDONED_SECONDS:
+                job.cancel()
+
+    def _run(self, queue: str, job: Job) -> None:
+        with self._changed:
+            while job.place is not None and not job.token.cancelled:
+                self._changed.wait(0.1)
+                self._advance(queue)
+        job.run()
+        with self._changed:
+            self._jobs[queue].remove(job)
+            self._advance(queue)
+            self._changed.notify_all()
+
+    def _advance(self, queue: str) -> None:
+        limit = time.monotonic() - _GRACE_SECONDS
+        ahead = [job for job in self._jobs[queue] if not job.token.cancelled or job.cancelled_at > limit]
+        for place, job in enumerate(ahead, 1 - _WIDTHS.get(queue, 1)):
+            job.place = place if place > 0 and job.place is not None else None
+
+
+def paced(frames: Frames, token: Token) -> Frames:
     """The result, the milestones, each stage's first picture, and one or two previews a second of the rest."""
     shown, showing = 0.0, None
     with contextlib.closing(frames):
@@ -30,50 +132,8 @@ def paced(frames: Frames) -> Frames:
             if isinstance(frame, Result):
                 yield frame
                 continue
+            token.check()
             kind = frame.stage, frame.view is None
             if frame.milestone or kind != showing or time.monotonic() - shown >= _PREVIEW_INTERVAL:
                 shown, showing = time.monotonic(), kind
                 yield frame
-
-
-class Outbox:
-    """A job's files. Gradio copies each into its own cache as it is sent, so they need outlive only the yield."""
-
-    def __init__(self, folder: Path, stem: str) -> None:
-        self._folder, self._stem = folder, stem
-
-    def picture(self, pixels: Pixels, name: str) -> str:
-        """A PNG."""
-        return self.put(f"{name}.png", encode.png(pixels))
-
-    def preview(self, pixels: Pixels) -> str:
-        """A JPEG, which is a tenth of the size, unless the picture has transparency."""
-        if pixels.shape[2] == 4 and pixels[..., 3].min() < 250:
-            return self.picture(pixels, "limner-preview")
-        return self.put("limner-preview.jpg", encode.jpeg(pixels))
-
-    def files(self, result: Result, formats: Sequence[str]) -> Iterator[tuple[str, str]]:
-        """The result in each format, named after the input."""
-        for name in formats:
-            yield name, self.put(f"{self._stem}.{name}", result.encoders[name]())
-
-    def put(self, name: str, content: bytes) -> str:
-        """Any file."""
-        (self._folder / name).parent.mkdir(exist_ok=True)
-        (self._folder / name).write_bytes(content)
-        return str(self._folder / name)
-
-
-@contextlib.contextmanager
-def outbox(stem: str) -> Iterator[Outbox]:
-    """A folder that lasts as long as the job. Results in it are named `stem`."""
-    with tempfile.TemporaryDirectory(prefix="limner-") as folder:
-        yield Outbox(Path(folder), stem)
-
-
-def uploaded(path: Any) -> Path:
-    """A path that a client names, once it is known to be an upload and not one of the server's own files."""
-    file = Path(str(path).replace("\0", "")).resolve()
-    if not file.is_relative_to(Path(gr.utils.get_upload_folder()).resolve()):
-        raise LimnerError("that file was not uploaded; send pictures with handle_file(...)")
-    return file

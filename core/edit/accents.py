@@ -10,7 +10,7 @@ from torch import Tensor
 
 from core.edit.constraints import Constraints, sample
 from core.edit.parameter import AdamParameter
-from core.edit.parameterisation import Parameters
+from core.edit.recipe import Parameters
 from core.system.arrays import Floats
 from core.vector.raster import Gradients
 from core.vector.scene import Fill, Scene, Shape
@@ -29,9 +29,9 @@ class Accents:
         self._base, self._room = base, constraints.where * constraints.subject
         height, width = self._room.shape
         free = max(1, int(np.count_nonzero(constraints.where > 0.5)))
-        self._unit = unit = math.sqrt(free) / 384
+        self._unit = unit = math.sqrt(free / constraints.pages) / 384
         spots = np.argwhere(cv2.erode(self._room, np.ones((3, 3), np.uint8)) > 0.9)[:, ::-1]
-        count = math.ceil(_MOST * min(1, 4 * len(spots) / free))
+        count = math.ceil(_MOST * constraints.pages * min(1, 4 * len(spots) / free))
         places = spots[rng.choice(len(spots), count)] + 0.5
         angles, lengths = rng.uniform(0, math.pi, count), unit * rng.uniform(10, 30, count)
         self._rest = torch.tensor(np.column_stack([places, angles, lengths]), dtype=torch.float32)

@@ -1,4 +1,4 @@
-"""CLIP ViT-B/32 from the Hub: loaded once, on the best device."""
+"""CLIP ViT-B/32 from the Hub: loaded once."""
 
 import re
 from functools import cache, lru_cache
@@ -29,9 +29,16 @@ class Clip:
 
     def __init__(self, file: Path, quantize: bool) -> None:
         self._file = file
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.images = VisionTower(lambda name: self._mapped(name).clone(), self.device, quantize)
+        self.device = torch.device("cpu")
+        self.images = VisionTower(lambda name: self._mapped(name).clone(), quantize)
         self.text = lru_cache(256)(self._embed_text)
+
+    def to_device(self) -> torch.device:
+        """Move the image tower to the GPU, if there is one."""
+        if self.device.type == "cpu" and torch.cuda.is_available():
+            self.images.to_cuda()
+            self.device = torch.device("cuda")
+        return self.device
 
     def _mapped(self, name: str) -> Tensor:
         with safe_open(self._file, "pt") as weights:
@@ -61,7 +68,7 @@ class Clip:
         norm = self._mapped("ln_final.weight"), self._mapped("ln_final.bias")
         final = functional.layer_norm(state[torch.arange(len(state)), ends], state.shape[-1:], *norm)
         embeddings = functional.normalize(final @ self._mapped("text_projection"), dim=-1)
-        return functional.normalize(embeddings.mean(0), dim=0).to(self.device)
+        return functional.normalize(embeddings.mean(0), dim=0)
 
 
 def load_clip(file: Path) -> Clip:

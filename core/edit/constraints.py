@@ -1,16 +1,20 @@
 """What an edit may change, and by how much, at each place of the working picture."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from core.edit.spec import EditOptions
 from core.edit.views import Goal
 from core.media.pixels import border_of
 from core.system.arrays import Floats
 from core.vector.raster import Raster
 from core.vector.scene import Scene
+
+_FLAT_ART_PATHS = 350
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,25 @@ class Constraints:
     """A few large shapes, as in a logo. They need more room to move than a photograph's many small ones."""
     subject: Floats
     """(H, W): 0 on the plain paper around flat art, which keeps its colour, and 1 elsewhere."""
+    pages: int
+    """How many pages long the picture is."""
+
+    @property
+    def span(self) -> float:
+        """The side of a square as large as one page, by which all lengths are measured."""
+        return math.sqrt(self.where.size / self.pages)
+
+
+def constraints_of(
+    scene: Scene, image: Floats, goals: Sequence[Goal], weight: Floats | None, options: EditOptions, pages: int
+) -> Constraints:
+    """`weight` is the mask's."""
+    where = np.max([box_map(goal, (scene.width, scene.height)) for goal in goals], axis=0)
+    where = where if weight is None else where * weight
+    flat_art = len(scene) < _FLAT_ART_PATHS * pages
+    subject = subject_of(image, where) if flat_art else np.ones_like(where)
+    shape, colour = options.only != "color", options.only != "shape"
+    return Constraints(shape, colour, options.strength, where, flat_art, subject, pages)
 
 
 def box_map(goal: Goal, size: tuple[int, int]) -> Floats:

@@ -1,6 +1,5 @@
 """Gives flat art more to edit with, without changing how it looks."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,17 +12,17 @@ _PIECES_ACROSS = 36
 _MOST_CURVES = 20_000
 
 
-def long_line(scene: Scene) -> float:
+def long_line(constraints: Constraints) -> float:
     """The length from which a straight line is kept straight."""
-    return math.sqrt(scene.width * scene.height) / 5
+    return constraints.span / 5
 
 
-def with_more_nodes(scene: Scene) -> Scene:
+def with_more_nodes(scene: Scene, constraints: Constraints) -> Scene:
     """Long curves and short lines, split into short curves."""
     chords = scene.chords()
-    pieces = np.ceil(chords * _PIECES_ACROSS / math.sqrt(scene.width * scene.height)).clip(1, 16).astype(np.int64)
-    pieces[scene.straight(1e-3) & (chords >= long_line(scene))] = 1
-    if pieces.sum() > _MOST_CURVES:
+    pieces = np.ceil(chords * _PIECES_ACROSS / constraints.span).clip(1, 16).astype(np.int64)
+    pieces[scene.straight(1e-3) & (chords >= long_line(constraints))] = 1
+    if pieces.sum() > _MOST_CURVES * constraints.pages:
         return scene
     starts = np.concatenate([[0], np.cumsum(pieces)])
     curve = owners(starts)

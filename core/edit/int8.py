@@ -1,5 +1,7 @@
 """A frozen linear layer in 8-bit integers, in both directions. Each token and each output has its own scale."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,8 +39,10 @@ class _Product:
             f"<uint8 zero = {{{_ZERO}}}> {{ y = MatMulInteger(x, weight, zero) }}"
         )
         graph.graph.initializer.append(onnx.numpy_helper.from_array(signed, "weight"))
-        self._session = cpu_session(graph.SerializeToString())
-        self._session._model_bytes = None  # Its Python wrapper would keep a second copy of the weights.
+        # From bytes, the session would keep a second copy of the weights.
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "product.onnx")).write_bytes(graph.SerializeToString())
+            self._session = cpu_session(file)
 
     def __call__(self, tokens: Tensor) -> Tensor:
         codes, scales = _quantize(tokens.detach().reshape(-1, tokens.shape[-1]).contiguous().numpy())

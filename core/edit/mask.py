@@ -8,6 +8,7 @@ import numpy as np
 
 from core.media.picture import Picture
 from core.media.pixels import fitted
+from core.media.strips import pages_in
 from core.system.arrays import Floats
 from core.vector.raster import render
 from core.vector.scene import Fill, Scene, Shape, polygon
@@ -23,7 +24,7 @@ class EditMask:
     """Where a mask lets the edit show, at the working size."""
 
     def __init__(self, mask: Picture, picture: Picture, size: tuple[int, int]) -> None:
-        exact = fitted(*picture.size, min(max(picture.size), 4096))
+        exact = fitted(*picture.size, min(max(picture.size), 4096 * pages_in(picture.size)))
         selected = mask.selection(picture, exact) > 0.5
         margin = _MARGIN * exact[0] / picture.size[0]
         distance = cv2.distanceTransform((~selected).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
@@ -33,7 +34,7 @@ class EditMask:
         self.weight: Floats = cv2.resize((1 - distance / margin).clip(0, 1), size, interpolation=cv2.INTER_AREA)
 
     def box(self) -> Box:
-        """The part of the picture that CLIP should look at: the zone and a little around it."""
+        """The part of the picture that CLIP should look at: the mask and a little around it."""
         height, width = self.weight.shape
         x, y, across, down = cv2.boundingRect((self.weight > 0).view(np.uint8))
         border = 0.12 * max(across, down, 64)
@@ -41,14 +42,19 @@ class EditMask:
         return left, top, min(width, x + across + border) - left, min(height, y + down + border) - top
 
     def overlapping(self, scene: Scene) -> Scene:
-        """The paths of a working scene whose boxes reach into the zone."""
+        """The paths of a working scene whose boxes reach into the mask."""
 
         def reaches(shape: Shape) -> bool:
             points = np.concatenate(shape.contours).reshape(-1, 2).clip(0, 1e6)
             (left, top), (right, bottom) = points.min(0).astype(int), points.max(0).astype(int)
             return bool(self.cover[top : bottom + 1, left : right + 1].any())
 
-        return Scene.pack(scene.width, scene.height, [shape for shape in scene.shapes() if reaches(shape)])
+        # A copy is taken whole or not at all.
+        shapes = [(shape, reaches(shape)) for shape in scene.shapes()]
+        copies = {shape.copy for shape, inside in shapes if inside} - {None}
+        return Scene.pack(
+            scene.width, scene.height, [shape for shape, inside in shapes if inside or shape.copy in copies]
+        )
 
     def parts(self, original: SvgPart, edited: SvgPart, opaque: bool) -> Sequence[SvgPart]:
         """The document. Under a transparent edit the original must be cut away, or it would show through."""

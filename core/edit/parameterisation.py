@@ -1,9 +1,7 @@
-"""The numbers that an edit optimises, and how they become a scene."""
+"""The numbers that our recipe optimises, and how they become a scene."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -42,55 +40,17 @@ _FLAT_ART = _Rates(warps=(0.3, 0.22, 0.06), point=0.012, chroma=0.006, matrix=0.
 _LUMA_RATE, _WASH_RATE = 0.014, 0.003
 
 
-class Parameters(Protocol):
-    """One way to move a scene downhill."""
-
-    def scene(self) -> Scene:
-        """The scene as it stands."""
-
-    def descend(self, gradients: Gradients, pace: float) -> None:
-        """Take one step, `pace` times the usual length, given the gradients at the last `scene()`."""
-
-
-class PaperParameters:
-    """CLIPVG's: plain Adam on every point and colour."""
-
-    def __init__(self, start: Scene, constraints: Constraints) -> None:
-        self._start = start
-        inside = (start.points > 0) & (start.points < (start.width, start.height))
-        self._mobility = (inside * sample(constraints.where, start.points)[..., None]).astype(np.float32)
-        self._adjustable = visible_means(start, [1 - constraints.where])[1] < 0.5
-        self._move, self._colours = torch.zeros(start.points.shape), torch.tensor(start.colours)
-        # The published rate is in the pixels of a 512 px picture.
-        self._rates = 0.2 * math.sqrt(start.width * start.height) / 512 * constraints.shape, 0.01 * constraints.colour
-        self._adam = torch.optim.Adam([{"params": [self._move]}, {"params": [self._colours]}])
-
-    def scene(self) -> Scene:
-        """The scene as it stands."""
-        points = self._start.points + self._move.numpy() * self._mobility
-        return replace(self._start, points=points, colours=self._colours.numpy().copy())
-
-    def descend(self, gradients: Gradients, pace: float) -> None:
-        """Take one step."""
-        self._move.grad = torch.from_numpy(gradients.points)
-        self._colours.grad = torch.from_numpy(gradients.colours * self._adjustable)
-        for group, rate in zip(self._adam.param_groups, self._rates, strict=True):
-            group["lr"] = rate * pace
-        self._adam.step()
-        self._colours.clamp_(0, 1)
-
-
 class SmoothParameters:
     """Points move mostly with smooth warps, and colours mostly in luma, so that few views give a clean picture."""
 
     def __init__(self, start: Scene, picture: Floats, goals: Sequence[Goal], constraints: Constraints) -> None:
-        self._start, self._constraints, self._rig = start, constraints, Rig(start, long_line(start))
+        self._start, self._constraints, self._rig = start, constraints, Rig(start, long_line(constraints))
         rates = _FLAT_ART if constraints.flat_art else _PHOTOGRAPH
         size = np.array([start.width, start.height], np.float32)
-        unit = math.sqrt(size.prod()) / 448
+        unit = constraints.span / 448
 
         def cells(count: int) -> list[int]:
-            return [max(2, round(count * side / math.sqrt(size.prod()))) for side in size[::-1]]
+            return [max(2, round(count * side / constraints.span)) for side in size[::-1]]
 
         def positions(points: Floats) -> Tensor:
             return torch.tensor(2 * points / size - 1, dtype=torch.float32).view(1, 1, -1, 2)

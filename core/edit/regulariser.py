@@ -22,8 +22,9 @@ class Regulariser:
         self._luma = _luma(start)
         features = (np.abs(self._luma - _wide(self._luma)) / 0.1).clip(0, 2) ** 2
         self._features = features * (_FLAT_FEATURES if constraints.flat_art else _FEATURES) / constraints.strength
-        self._contrast = (1 + min(constraints.strength, 1.3)) * _wide(np.abs(_marks(self._luma))) + 0.02
-        smooth = (1 - _wide(np.abs(_marks(self._luma)), 15) / 0.03).clip(0)
+        marks = np.abs(_marks(self._luma))
+        self._contrast = (1 + min(constraints.strength, 1.3)) * _wide(marks) + 0.02
+        smooth = (1 - _wide(marks, 15) / 0.03).clip(0)
         self._start, self._calm = start, _CALM / constraints.strength * smooth[..., None]
         self._chroma = 1.2 * float(np.abs(start - self._luma[..., None]).mean()) + 1e-3
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from core.tool import Input, Options, Seed, Tool
+from core.errors import OptionError
+from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
 
 _LONGEST_PROMPT = 300
 
@@ -48,7 +49,7 @@ class TraceOptions(Options):
         default=None,
         ge=1,
         le=50_000,
-        description="The most paths. Without it, 2,000 for a picture; an SVG keeps its own.",
+        description="The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.",
     )
 
 
@@ -72,28 +73,48 @@ class EditOptions(Options):
     paths: int | None = TraceOptions.model_fields["paths"]  # type: ignore[assignment]
     seed: Seed = 0
 
+    @property
+    def origin(self) -> str:
+        """The text that the edit moves away from."""
+        return self.source or "photo"
+
     @model_validator(mode="after")
     def _has_a_goal(self) -> Self:
         if not self.prompt and not self.region:
-            raise ValueError("the prompt is empty; say what the picture should become")
+            raise OptionError("prompt", "the prompt is empty; say what the picture should become")
         if self.source.lower() in {goal.lower() for goal in (self.prompt, *(r.prompt for r in self.region)) if goal}:
-            raise ValueError("the prompt is the same as the source, so nothing would change; reword one of them")
+            raise OptionError("source", "the prompt is the same as this, so nothing would change; reword one of them")
         return self
+
+
+class VectorFacts(Facts):
+    """What `trace` and `edit` made."""
+
+    paths: int
+    copies: int
+    """Of symbols, from a painting or a pattern."""
 
 
 TRACE = Tool(
     "trace",
     "Turn a picture into a layered SVG, or tidy an SVG into plain filled paths.",
     TraceOptions,
+    VectorFacts,
     ("svg", "png", "pdf"),
     "core.edit.trace:trace",
+    Sample(EXAMPLES / "horse.png"),
+    positional=("paths",),
 )
 EDIT = Tool(
     "edit",
     "Change a picture or an SVG by describing it, and get a layered SVG.",
     EditOptions,
+    VectorFacts,
     ("svg", "png", "pdf", "webp"),
     "core.edit.run:edit",
+    Sample(EXAMPLES / "astronaut.jpg", {"prompt": "stained glass"}),
     (Input("mask", "A picture that is white where the edit may happen."),),
-    pace="slow",
+    queue="slow",
+    gpu=True,
+    positional=("prompt", "region", "only", "quality", "strength", "source", "paths", "seed", "mask"),
 )

@@ -8,11 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.edit.int8 import Int8Linear
+from core.edit.views import SIDES, VIEW
 from core.system.threads import parallel_map
 
-VIEW = 224
-SIDES = (160, 192, VIEW)
-"""CLIP was trained at the last. It still sees well at the others, which take less work."""
 _PATCH, _WIDTH, _HEADS, _LAYERS = 32, 768, 12, 12
 _MEAN, _DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 _GELU = 1.702
@@ -24,11 +22,13 @@ Linear = Callable[[Tensor], Tensor]
 class VisionTower:
     """open_clip's frozen weights, in half precision on CUDA and in 8-bit integers on the CPU."""
 
-    def __init__(self, weights: Callable[[str], Tensor], device: torch.device, quantize: bool) -> None:
-        self._dtype = torch.float16 if device.type == "cuda" else torch.float32
+    def __init__(self, weights: Callable[[str], Tensor], quantize: bool) -> None:
+        """It is built on the CPU, so that this can be done before a GPU is leased."""
+        self._dtype, self._tensors = torch.float32, list[Tensor]()
 
         def placed(tensor: Tensor) -> Tensor:
-            return tensor.to(device, self._dtype, copy=True)
+            self._tensors.append(own := tensor.clone())
+            return own
 
         def linear(weight: Tensor, bias: Tensor) -> Linear:
             if quantize:
@@ -65,6 +65,12 @@ class VisionTower:
         self._places = {side: placed(_resampled(places, side // _PATCH)) for side in SIDES}
         names = ("class_embedding", "proj", "ln_pre.weight", "ln_pre.bias")
         self._own = {name: placed(weights(f"visual.{name}")) for name in (*names, "ln_post.weight", "ln_post.bias")}
+
+    def to_cuda(self) -> None:
+        """Move an unquantized tower, in place."""
+        self._dtype = torch.float16
+        for tensor in self._tensors:
+            tensor.data = tensor.to("cuda", self._dtype)
 
     def __call__(self, views: Tensor, steady: bool = False) -> Tensor:
         """(N, 3, side, side) from 0 to 1, to unit embeddings (N, 512).

@@ -1,18 +1,18 @@
 """The `garment` tool."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image
 
-from core.errors import LimnerError
+from core.errors import IncompleteError, LimnerError, OptionError
 from core.garment import compose, dye
 from core.garment.cloth import drape, silhouette
 from core.garment.frame import FILL
 from core.garment.pieces import Pieces, pieces_of
 from core.garment.sketch import FINE, Sketch, read_sketch
-from core.garment.spec import GarmentOptions
+from core.garment.spec import GarmentFacts, GarmentOptions
 from core.garment.tailor import Cut, cut_of
 from core.media import encode
 from core.media.picture import Picture
@@ -21,6 +21,7 @@ from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result
 
 _LARGEST_SQUARE = 2400
+_VARIATIONS, _THUMBNAIL_SIDE = 4, 240
 _SMALLEST_GARMENT = 0.01
 
 
@@ -70,19 +71,22 @@ def garment(
     yield Preview(0.3, "Cutting the cloth")
     mask = silhouette(sketch)
     if mask.mean() < _SMALLEST_GARMENT:
-        raise LimnerError(f"{picture.name}: these lines enclose no garment yet; draw more of its outline")
+        raise IncompleteError(f"{picture.name}: these lines enclose no garment yet; draw more of its outline")
     pieces = pieces_of(sketch, mask)
     panels = None if hints is None else dye.panels(pieces, sketch.framed(hints.marks(picture, sketch.size)))
     design = Design(sketch, pieces, cut_of(sketch.lines, mask), colour, fabric, panels, options)
     size = fitted(*picture.size, options.size or max(picture.size))
     photo = cache(lambda size: design.photo(options.seed, size))
-    shown = fitted(*size, min(max(size), encode.SCREEN_SIDE))
-    encoders = {"png": lambda: encode.png(photo(size))}
-    yield Result(encoders, f"{size[0]:,} x {size[1]:,} px · seed {options.seed}", lambda: photo(shown), design)
+    shown = min(size, encode.screen_size(size))
+    encoders = {"png": lambda: encode.png(photo(size), picture.canvas.at(size).dpi)}
+    seeds = [(options.seed + step) % 2**32 for step in range(1, _VARIATIONS + 1)]
+    variations = {f"seed/{seed}": partial(design.photo, seed, fitted(*size, _THUMBNAIL_SIDE)) for seed in seeds}
+    summary = f"{size[0]:,} x {size[1]:,} px · seed {options.seed}"
+    yield Result(encoders, summary, lambda: photo(shown), GarmentFacts(size=size, seed=options.seed), variations)
 
 
 def _colour(text: str) -> Floats:
     try:
         return css_colour(text)
     except LimnerError as error:
-        raise LimnerError(f"color: {error}") from None
+        raise OptionError("color", str(error)) from None

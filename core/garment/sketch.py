@@ -8,10 +8,11 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import reconstruction, skeletonize
 
-from core.errors import LimnerError
+from core.errors import IncompleteError, LimnerError
 from core.garment.frame import SIDE, framing
 from core.media.picture import Picture
-from core.media.pixels import fitted, paper_rgb, resized, to_bytes
+from core.media.pixels import paper_rgb, resized, to_bytes
+from core.media.strips import pages_in, with_page_side
 from core.system.arrays import Bools, Floats, Pixels
 
 FINE = 2 * SIDE
@@ -52,7 +53,8 @@ class Sketch:
 
 def read_sketch(picture: Picture) -> Sketch:
     """Refuses a blank picture and a photo."""
-    size = fitted(*picture.size, _LARGEST if picture.is_vector else np.clip(max(picture.size), _PAPER_SIDE, _LARGEST))
+    side = max(picture.size) / pages_in(picture.size)
+    size = with_page_side(picture.size, _LARGEST if picture.is_vector else np.clip(side, _PAPER_SIDE, _LARGEST))
     rgb = _dark_on_light(picture.pixels(size))
     paper = _paper(rgb)
     darkness, fills = _darkness(rgb, paper), _fills(paper)
@@ -66,7 +68,7 @@ def read_sketch(picture: Picture) -> Sketch:
     ink, threshold = _ink(darkness)
     box = cv2.boundingRect(_drawing(ink).view(np.uint8))
     if min(box[2:]) < 12:
-        raise LimnerError(f"{picture.name}: the sketch is blank, or too faint to read; draw the garment's outline")
+        raise IncompleteError(f"{picture.name}: the sketch is blank, or too faint to read; draw the garment's outline")
     matrix = framing(box, FINE)
     strength = np.minimum(darkness / threshold, 2) * cv2.dilate(ink.view(np.uint8), None)
     if (reach := int(1 / matrix[0, 0] + 0.8)) > 1:
@@ -80,8 +82,8 @@ def _dark_on_light(pixels: Pixels) -> Pixels:
     alpha = pixels[..., 3]
     if 0 < np.count_nonzero(alpha > 127) < 0.12 * alpha.size and _is_thin(alpha > 127):
         return cv2.cvtColor(255 - alpha, cv2.COLOR_GRAY2RGB)
-    rgb = paper_rgb(pixels)
-    darkest, usual, lightest = np.percentile(rgb[::2, ::2, 1], [0.3, 50, 99.7])
+    rgb, rare = paper_rgb(pixels), 0.3 / pages_in(alpha.shape)
+    darkest, usual, lightest = np.percentile(rgb[::2, ::2, 1], [rare, 50, 100 - rare])
     return 255 - rgb if usual < 90 and lightest - usual > 3 * (usual - darkest) else rgb
 
 
@@ -92,7 +94,7 @@ def _is_thin(covered: Bools) -> bool:
 
 def _paper(rgb: Pixels) -> Pixels:
     """Small, and with every line wiped off: the paper under its light, and any broad fills."""
-    small = cv2.medianBlur(resized(rgb, fitted(rgb.shape[1], rgb.shape[0], _PAPER_SIDE)), 3)
+    small = cv2.medianBlur(resized(rgb, with_page_side((rgb.shape[1], rgb.shape[0]), _PAPER_SIDE)), 3)
     return cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from core.tool import Input, Options, Seed, Tool
+from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
 
 
 class GarmentOptions(Options):
@@ -19,15 +19,24 @@ class GarmentOptions(Options):
     seed: Seed = 0
 
 
+class GarmentFacts(Facts):
+    """What `garment` made."""
+
+    seed: int
+
+
 GARMENT = Tool(
     "garment",
     "Turn a sketch of a top, dress, skirt or trousers into a product photo.",
     GarmentOptions,
+    GarmentFacts,
     ("png",),
     "core.garment.run:garment",
+    Sample(EXAMPLES / "shirt.png"),
     (
         Input("fabric", "A swatch or a print. Where it is transparent, the colour shows."),
         Input("hints", "A transparent picture of the sketch's size. Each mark colours its panel."),
     ),
-    pace="instant",
+    queue="instant",
+    positional=("color", "scale", "size", "transparent", "seed", "fabric", "hints"),
 )

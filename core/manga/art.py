@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from core.media.pixels import lab, resized, with_area
+from core.media.strips import page_side, pages_in
 from core.system.arrays import Floats, Pixels
 
 _FAINTEST_LINE = 0.36
@@ -13,7 +14,7 @@ _OUTLINED_PIXELS = 3_000_000
 
 def line_width(rgb: Pixels) -> int:
     """The widest stroke, in pixels, that counts as a line and not as a dark area."""
-    return max(5, max(rgb.shape[:2]) // 250)
+    return max(5, page_side(rgb.shape[:2]) // 250)
 
 
 def without_lines(rgb: Pixels) -> Floats:
@@ -42,11 +43,12 @@ def lift_lines(lightness: Floats, widest: int) -> tuple[Floats, Floats]:
 
 def missing_outlines(rgb: Pixels, field: Pixels) -> Pixels:
     """Ink for the long, clear edges that the art has no line on. Between two tones, a shape needs one to be seen."""
-    size = with_area(rgb.shape[1], rgb.shape[0], min(field.size, _OUTLINED_PIXELS), longest=max(field.shape))
+    most = _OUTLINED_PIXELS * pages_in(field.shape)
+    size = with_area(rgb.shape[1], rgb.shape[0], min(field.size, most), longest=max(field.shape))
     colour = cv2.GaussianBlur(cv2.cvtColor(resized(rgb, size), cv2.COLOR_RGB2Lab), (0, 0), 1)
     inked = cv2.dilate(cv2.threshold(resized(field, size), 100, 255, cv2.THRESH_BINARY)[1], np.ones((7, 7)))
     _, strokes, facts, _ = cv2.connectedComponentsWithStats(cv2.Canny(colour, 36, 76, L2gradient=True) & ~inked)
-    long = (facts[:, 2:4].max(1) > 16 + max(size) / 100) & (np.arange(len(facts)) > 0)
+    long = (facts[:, 2:4].max(1) > 16 + page_side(size) / 100) & (np.arange(len(facts)) > 0)
     return resized(
         cv2.GaussianBlur(long[strokes] * np.float32(330), (0, 0), 0.55).clip(0, 255).astype(np.uint8), field.shape[::-1]
     )

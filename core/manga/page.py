@@ -2,14 +2,17 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from core.errors import LimnerError
 from core.manga.screens import CODES, WEAVES
 from core.media.picture import Picture
-from core.media.pixels import fitted, lab, resized, to_bytes
+from core.media.pixels import lab, resized, to_bytes
+from core.media.strips import Window, with_page_side
 from core.models.runtime import predictor
 from core.system.arrays import Floats, Pixels
 from core.system.threads import budget, parallel_map
@@ -20,6 +23,11 @@ BLANK = 0.035
 # From past the margin the encoder takes one grey level at most, so no seam shows. All are multiples of its stride.
 _TILE, _MARGIN, _EDGE = 1024, 80, 16
 _DARKEST_PAPER = 185
+# CIELAB chroma, and the shares of a page that may have it.
+_VIVID, _STRAY_CHROMA, _MOST_VIVID, _MOST_STRAY = 28, 9, 0.08, 0.02
+# In 8-bit RGB.
+_LEAST_INK_CONTRAST, _OFF_INK = 80, 16
+_INK_PERCENTILES = 0.5, 90
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,15 @@ class Page:
         """Width and height."""
         return self.grey.shape[1], self.grey.shape[0]
 
+    def cropped(self, window: Window) -> "Page":
+        """A part of it, given in the page's own pixels."""
+
+        def part(plane: NDArray[Any]) -> NDArray[Any]:
+            step = round(len(self.grey) / len(plane))
+            return np.ascontiguousarray(plane[*(slice(span.start // step, span.stop // step) for span in window)])
+
+        return Page(*map(part, (self.grey, self.lines, self.density, self.votes, self.octave)))
+
     def legible(self) -> Floats:
         """At a quarter, from 0 to 1: how well the kind of tone shows."""
         density, lines = (
@@ -54,14 +71,34 @@ class Page:
 
 
 def grey_of(picture: Picture, cure: str) -> Pixels:
-    """The page in grey. One in colour is refused, with `cure`. Yellowed paper and blue ink are not colour."""
+    """The page in grey. One in colour is refused, with `cure`. One ink on one paper, of any hues, is not colour."""
     rgb = picture.on_paper()
-    colour = lab(resized(rgb, fitted(*picture.size, 256))).reshape(-1, 3)
+    small = resized(rgb, with_page_side(picture.size, 256))
+    colour = lab(small).reshape(-1, 3)
     ramp = np.column_stack([colour[:, 0], np.ones(len(colour))])
     stray = np.linalg.norm(colour[:, 1:] - ramp @ np.linalg.lstsq(ramp, colour[:, 1:])[0], axis=1)
-    if (stray > 9).mean() > 0.02 or (np.linalg.norm(colour[:, 1:], axis=1) > 28).mean() > 0.08:
+    vivid = np.linalg.norm(colour[:, 1:], axis=1) > _VIVID
+    if (ink := _single_ink(rgb, small.reshape(-1, 3))) is not None:
+        return cv2.transform(rgb, ink)
+    if (stray > _STRAY_CHROMA).mean() > _MOST_STRAY or vivid.mean() > _MOST_VIVID:
         raise LimnerError(f"{picture.name}: this page is already in colour; {cure}")
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
+def _single_ink(rgb: Pixels, colours: Pixels) -> Floats | None:
+    """For a page in one coloured ink on pale paper, the (1, 4) map that makes the ink black and the paper white."""
+    # Shrinking would thin the lines, so the ink itself is looked for in single pixels.
+    samples = rgb[:: 1 + len(rgb) // 1000, :: 1 + rgb.shape[1] // 1000].reshape(-1, 3)
+    totals = samples.sum(1)
+    darkest, lightest = np.percentile(totals, _INK_PERCENTILES)
+    ink, paper = np.median(samples[totals <= darkest], axis=0), np.median(samples[totals >= lightest], axis=0)
+    ink_chroma, paper_chroma = np.linalg.norm(lab(np.array([[ink, paper]]) / 255)[0, :, 1:], axis=1)
+    if ink_chroma < _VIVID / 2 or paper_chroma > _VIVID or np.linalg.norm(axis := paper - ink) < _LEAST_INK_CONTRAST:
+        return None
+    along = (colours - ink) @ axis / (axis @ axis)
+    if (np.linalg.norm(colours - ink - along[:, None] * axis, axis=1) > _OFF_INK).mean() > _MOST_STRAY:
+        return None
+    return 255 / (axis @ axis) * np.append(axis, -ink @ axis)[None]
 
 
 def read_page(grey: Pixels) -> Stage[Page]:
@@ -85,7 +122,7 @@ def read_page(grey: Pixels) -> Stage[Page]:
             own = (slice((a - first) // step, (b - first) // step) for first, (a, b) in zip(starts, spans, strict=True))
             plane[*(slice(a // step, b // step) for a, b in spans)] = part[*own]
 
-    tiles, batch = list(itertools.product(_spans(rows), _spans(columns))), 3 * budget()
+    tiles, batch = list(itertools.product(_spans(rows), _spans(columns))), budget()
     for start in range(0, len(tiles), batch):
         yield Preview(start / len(tiles), "Reading the tone")
         parallel_map(encode_tile, tiles[start : start + batch])

@@ -9,7 +9,8 @@ from scipy.special import log_softmax
 
 from core.manga.screens import WEAVES
 from core.manga.swatches import LAB_SCALE
-from core.media.pixels import resized, with_area
+from core.media.pixels import resized
+from core.media.strips import page_side, with_page_area
 from core.models.runtime import predictor
 from core.system.arrays import Floats, Pixels
 
@@ -30,7 +31,7 @@ class Palette:
     def families(self, colour: Floats) -> Pixels:
         """The family of each pixel of a CIELAB picture. Specks join what is around them."""
         nearest = _nearest(_family_space(cv2.blur(colour, (3, 3))), self.centres)
-        reach = (max(colour.shape) // 110 | 1,) * 2
+        reach = (page_side(colour.shape[:2]) // 110 | 1,) * 2
         support = [
             cv2.stackBlur(np.uint8(nearest == family) * np.uint8(255), reach) for family in range(len(self.weaves))
         ]
@@ -39,7 +40,7 @@ class Palette:
 
 def palette_of(colour: Floats) -> Palette:
     """From a CIELAB picture without its lines. No chance is involved, so a smaller copy gives a like palette."""
-    small = resized(colour, with_area(colour.shape[1], colour.shape[0], _SAMPLES))
+    small = resized(colour, with_page_area((colour.shape[1], colour.shape[0]), _SAMPLES))
     points, lightness = _family_space(small).reshape(-1, 2), small[..., 0].ravel()
     # White and black take no tone, and the blend along an edge is no colour of the artist's.
     calm = 1 / (1 + np.square(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3)))[..., 1:] / 8).sum(-1))

@@ -9,7 +9,8 @@ from core.manga.palette import palette_of
 from core.manga.screens import WEAVES
 from core.manga.swatches import LAB_SCALE, REFERENCE_SIDE
 from core.media.picture import Picture
-from core.media.pixels import fitted, resized
+from core.media.pixels import resized
+from core.media.strips import with_page_side
 from core.models.runtime import predictor
 from core.system.arrays import Floats
 
@@ -39,7 +40,7 @@ class Reference:
 
 def read_reference(picture: Picture) -> Reference:
     """Screen the reference as `screen` would, and note which colours come to each tone."""
-    colour = without_lines(picture.on_paper(fitted(*picture.size, _SIDE)))
+    colour = without_lines(picture.on_paper(with_page_side(picture.size, _SIDE)))
     small = (resized(colour, (REFERENCE_SIDE,) * 2) / LAB_SCALE).transpose(2, 0, 1)
     (style,) = predictor("screenstyle-style").run(["style"], {"colour": np.ascontiguousarray(small[None])})
     palette = palette_of(colour)

@@ -1,53 +1,59 @@
 """The `retone` tool: flatten, resize, swap or repair a page's tone."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from core.errors import LimnerError
+from core.errors import OptionError
 from core.manga import mend, screens
 from core.manga.decode import screens_of
 from core.manga.diagnostics import Diagnostics
 from core.manga.halftone import Screen, halftone
-from core.manga.output import grey_result, is_bilevel, view
-from core.manga.page import Page, grey_of, read_page
+from core.manga.output import grey_encoders, is_bilevel, size_in_words, view
+from core.manga.page import BLANK, Page, grey_of, read_page
 from core.manga.spec import RetoneOptions
 from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, resized
 from core.system.arrays import Bools, Pixels
-from core.tool import Frames, Preview, within
+from core.tool import Facts, Frames, Preview, Result, within
 
+_LEAST_TONED = 0.005
 _LARGEST_SOFT_PAGE = 30_000_000
 
 
 def retone(picture: Picture, options: RetoneOptions, mask: Picture | None = None) -> Frames:
     """Encode the page, change its map, and decode it. At its own size, what a mask leaves out stays as it is."""
     if mask is not None and options.tones is None:
-        raise LimnerError("mask: say with tones what to lay there: a kind of tone, or fill")
+        raise OptionError("tones", "a mask needs a kind of tone to lay there, or fill")
     if mask is None and options.tones == "fill":
-        raise LimnerError("tones: fill needs a mask that is white over what should be erased")
+        raise OptionError("mask", "fill needs one over what should be erased")
     size = fitted(*picture.size, max(picture.size) * options.scale)
     limits.check_pixels(*size)
     chosen = None if mask is None else mask.selection(picture, picture.size) > 0.5
-    page = yield from within(0, 0.8, read_page(grey_of(picture, "to give it tone, use screen")))
+    page = yield from within(0, 0.8, read_page(grey_of(picture, "add tone to it first")))
     yield Preview(0.8, "Laying the tones", lambda: view(255 - page.lines))
     changed = _with_new_density(page, chosen, options)
     if options.flat:
         canvas = cv2.multiply(255 - resized(changed.density, size), 255 - _lines(changed, size), scale=1 / 255)
     else:
         canvas = _toned(changed, size, chosen, options)
-    summary = (
-        "even grey" if options.flat else {None: "toned again", "fill": "filled"}.get(options.tones, "tone swapped")
-    )
-    yield grey_result(canvas, summary, Diagnostics(lambda: canvas, page.lines, page.density, page.code), picture.dpi)
+    done = "even grey" if options.flat else {None: "toned again", "fill": "filled"}.get(options.tones, "tone swapped")
+    pictures = Diagnostics(page.lines, page.density, page.code).pictures()
+    encoders, summary = grey_encoders(canvas, picture.canvas.dpi), f"{size_in_words(canvas)} · {done}"
+    yield Result(encoders, summary, partial(view, canvas), Facts(size=size), pictures)
 
 
 def _with_new_density(page: Page, chosen: Bools | None, options: RetoneOptions) -> Page:
     if options.tones == "fill" and chosen is not None:
         return mend.erased(page, chosen)
     if options.density is None:
+        toned = page.density > 255 * BLANK
+        under = toned if chosen is None else toned[resized(chosen.view(np.uint8), toned.shape[::-1]) > 0]
+        if options.tones is not None and under.sum() <= _LEAST_TONED * under.size:
+            raise OptionError("density", "there is no tone there to swap; give a density, to lay a new one")
         return page
     where = page.density > 0 if chosen is None else resized(chosen.view(np.uint8), page.density.shape[::-1]) > 0
     return replace(page, density=np.where(where, np.uint8(round(options.density * 2.55)), page.density))

@@ -1,5 +1,7 @@
 """The `screen` tool: colour art to a black-and-white page."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -7,19 +9,20 @@ from core.manga import screens
 from core.manga.art import lift_lines, line_width, missing_outlines, without_lines
 from core.manga.diagnostics import Diagnostics
 from core.manga.halftone import Screen, halftone
-from core.manga.output import grey_result
+from core.manga.output import grey_encoders, size_in_words, view
 from core.manga.palette import palette_of
 from core.manga.screens import WEAVES, Weave
-from core.manga.spec import ScreenOptions
+from core.manga.spec import ScreenFacts, ScreenOptions
 from core.media import limits
+from core.media.canvas import Canvas
 from core.media.picture import Picture
-from core.media.pixels import fitted, lab, resized, to_bytes, with_area
+from core.media.pixels import fitted, lab, resized, to_bytes
+from core.media.strips import page_side, pages_in, shrunk_to_page_area
 from core.system.arrays import Pixels
 from core.system.threads import parallel_map
-from core.tool import Frames, Preview
+from core.tool import Frames, Preview, Result
 
 _PRINT_DPI = 600
-# Files say 72 or 96 dpi when they mean nothing by it.
 _ASSUMED_DPI = 150
 _B4_INCHES = 364 / 25.4
 _ROWS_OF_TONE = 400
@@ -32,19 +35,20 @@ _DENSITY = to_bytes(np.interp(1 - np.arange(256) / 255, [0.03, 0.06, 0.88, 0.92]
 def screen(picture: Picture, options: ScreenOptions) -> Frames:
     """Ink the lines, and tone all else by its lightness."""
     dpi = options.dpi or (_PRINT_DPI if options.lpi else None)
-    size = _print_size(picture, dpi) if dpi else picture.size
+    canvas = _for_print(picture.canvas, dpi) if dpi else picture.canvas
+    size = canvas.size
     limits.check_pixels(*size)
     yield Preview(0, "Finding the lines")
-    rgb = picture.on_paper(size if picture.is_vector else None)
+    rgb = picture.on_paper(size if picture.is_vector or size[0] < picture.size[0] else None)
     field, lightness = _lifted(rgb)
     outlines = missing_outlines(rgb, field)
     np.maximum(field, outlines, out=field)
     # The tone beside a new line gives up some of the ink that the line adds, so the picture is no darker for it.
     lightness = cv2.add(lightness, cv2.multiply(cv2.GaussianBlur(outlines, (0, 0), 2.5), lightness, scale=0.8 / 255))
     yield Preview(0.5, "Choosing the tones")
-    pitch = dpi / (options.lpi or min(60, dpi / 5)) if dpi else max(4.2, max(size) / _ROWS_OF_TONE)
+    pitch = dpi / (options.lpi or min(60, dpi / 5)) if dpi else max(4.2, page_side(size) / _ROWS_OF_TONE)
     if options.tones == "mixed":
-        colour = without_lines(resized(rgb, with_area(*size, min(size[0] * size[1], _FAMILY_PIXELS))))
+        colour = without_lines(resized(rgb, shrunk_to_page_area(size, _FAMILY_PIXELS)))
         palette = palette_of(colour)
         choice, weaves = palette.families(colour), [WEAVES[number] for number in palette.weaves]
     else:
@@ -57,18 +61,23 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     smooth = cv2.GaussianBlur(field, (0, 0), 0.6) if size[0] > 1.5 * field.shape[1] else field
     page &= cv2.threshold(cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC), 127, 255, cv2.THRESH_BINARY_INV)[1]
     note = f"{dpi} dpi, {dpi / pitch:g} lpi" if dpi else ""
-    summary = ", ".join(dict.fromkeys(weave.kind for weave in weaves)) + (f" · {note}" if note else "")
+    kinds = tuple(dict.fromkeys(weave.kind for weave in weaves))
+    summary = " · ".join(filter(None, [size_in_words(page), ", ".join(kinds), note]))
     codes = np.array([weave.code for weave in weaves], np.float32)
-    diagnostics = Diagnostics(lambda: page, field, density, lambda: codes[choice])
-    yield grey_result(page, summary, diagnostics, dpi or picture.dpi, note)
+    pictures = Diagnostics(field, density, lambda: codes[choice]).pictures()
+    facts = ScreenFacts(size=size, tones=kinds, pitch=pitch)
+    yield Result(
+        grey_encoders(page, (dpi, dpi) if dpi else canvas.dpi, note), summary, partial(view, page), facts, pictures
+    )
 
 
-def _print_size(picture: Picture, dpi: int) -> tuple[int, int]:
+def _for_print(canvas: Canvas, dpi: int) -> Canvas:
     """Keeps the size on paper that the file states. Without one, it is enlarged as from 150 dpi, up to B4."""
-    side = max(picture.size)
-    stated = picture.dpi is not None and picture.dpi >= _ASSUMED_DPI
-    inches = side / picture.dpi if picture.dpi and stated else min(side / _ASSUMED_DPI, _B4_INCHES)
-    return fitted(*picture.size, max(side, round(inches * dpi)))
+    if (inches := canvas.inches) and not canvas.nominal:
+        return canvas.at((max(1, round(inches[0] * dpi)), max(1, round(inches[1] * dpi))))
+    side = max(canvas.size)
+    long_inches = min(side / _ASSUMED_DPI, _B4_INCHES * pages_in(canvas.size))
+    return Canvas(*fitted(*canvas.size, max(side, round(long_inches * dpi))))
 
 
 def _fitting(weave: Weave, pitch: float, for_print: bool) -> float:

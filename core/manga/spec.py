@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from core.tool import Input, Options, Seed, Tool
+from core.errors import OptionError
+from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
 
 Kind = Literal["dots", "lines", "cross", "sand", "waves", "stars"]
 Angle = Annotated[
@@ -18,15 +19,15 @@ class ScreenOptions(Options):
 
     tones: Literal["mixed", Kind] = Field(default="mixed", description="With mixed, each colour gets its own tone.")
     angle: Angle = None
-    dpi: int | None = Field(default=None, ge=150, le=1200, description="Enlarge the page for print at this resolution.")
+    dpi: int | None = Field(default=None, ge=150, le=1200, description="Make the page for print at this resolution.")
     lpi: float | None = Field(default=None, ge=10, le=150, description="Rows of tone to the printed inch.")
 
     @model_validator(mode="after")
     def _printable(self) -> Self:
         if self.lpi and (self.dpi or 600) / self.lpi < FINEST_PITCH:
-            raise ValueError(f"lpi: {self.lpi:g} is too fine for {self.dpi} dpi; it may be a third of dpi at most")
+            raise OptionError("lpi", f"{self.lpi:g} is too fine for {self.dpi} dpi; it may be a third of dpi at most")
         if self.angle is not None and self.tones == "mixed":
-            raise ValueError("angle: mixed tones have their own angles; choose one kind of tones")
+            raise OptionError("angle", "mixed tones have their own angles; choose one kind of tones")
         return self
 
 
@@ -54,36 +55,59 @@ class RetoneOptions(Options):
     @model_validator(mode="after")
     def _of_a_kind(self) -> Self:
         if self.tones in (None, "fill") and (self.angle is not None or self.density is not None):
-            raise ValueError("angle and density belong to a kind of tone; choose one with tones")
+            raise OptionError("tones", "an angle and a density belong to a kind of tone; choose one")
         return self
+
+
+class ScreenFacts(Facts):
+    """What `screen` made."""
+
+    tones: tuple[str, ...]
+    pitch: float
+    """Of dots, in pixels."""
+
+
+class ColorizeFacts(Facts):
+    """What `colorize` made."""
+
+    areas: int
 
 
 SCREEN = Tool(
     "screen",
     "Turn colour art into a black-and-white screentoned page.",
     ScreenOptions,
+    ScreenFacts,
     ("png", "tiff"),
     "core.manga.screen:screen",
+    Sample(EXAMPLES / "comic.png"),
     books=True,
+    positional=("tones", "angle", "dpi", "lpi"),
 )
 COLORIZE = Tool(
     "colorize",
     "Colour a toned, grey or bare manga page.",
     ColorizeOptions,
+    ColorizeFacts,
     ("png", "ora"),
     "core.manga.colorize:colorize",
+    Sample(EXAMPLES / "comic-toned.png", {"hints": EXAMPLES / "comic-hints.png"}),
     (
         Input("reference", "A colour picture to take the colours from."),
         Input("hints", "A transparent picture of the page's size, with marks in the colours you want."),
     ),
     books=True,
+    positional=("seed", "reference", "hints"),
 )
 RETONE = Tool(
     "retone",
     "Flatten, resize, swap or repair a page's screentone.",
     RetoneOptions,
+    Facts,
     ("png", "tiff"),
     "core.manga.retone:retone",
+    Sample(EXAMPLES / "comic-toned.png"),
     (Input("mask", "A picture that is white where the tone should change."),),
     books=True,
+    positional=("flat", "scale", "tones", "angle", "density", "mask"),
 )

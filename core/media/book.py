@@ -1,77 +1,89 @@
-"""Comic books as CBZ. Members are read into memory within the limits, and never unpacked by their own names."""
+"""Books: a CBZ, a PDF, a TIFF of several pages, or a folder of any of these and of pictures."""
 
 import contextlib
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath
 
-from core.errors import LimnerError
-from core.media import limits
-from core.media.picture import is_picture_name, page_order, printable
+import numpy as np
+from PIL import Image
+
+from core.errors import LimnerError, about
+from core.media import encode, limits
+from core.media.archive import members_of, open_archive
+from core.media.canvas import Canvas
+from core.media.file import File, printable
+from core.media.folders import head_of, is_hidden, looks_like_picture, page_order
+from core.media.formats import bitmap, pdf
+
+Member = tuple[PurePosixPath, File]
+"""A file, and where it lies in its book."""
 
 
 @dataclass(frozen=True)
-class Member:
-    """A page, or another file that a book holds."""
+class Book:
+    """Pages in reading order, and the other files, such as ComicInfo.xml."""
 
-    name: str
-    read: Callable[[], bytes]
+    pages: list[Member]
+    extras: list[Member] = field(default_factory=list)
 
 
-def is_book(path: Path) -> bool:
+def is_cbz(path: Path) -> bool:
     """By its extension."""
     return path.suffix.lower() == ".cbz" and not path.is_dir()
 
 
-@contextlib.contextmanager
-def open_book(path: Path) -> Iterator[tuple[list[Member], list[Member]]]:
-    """The pages in reading order, and the other files, such as ComicInfo.xml."""
-    title = printable(path.name)
+def is_book(path: Path) -> bool:
+    """Whether it is a file of pages."""
+    head = head_of(path)
+    if not head.startswith(bitmap.TIFF_SIGNATURES):
+        return is_cbz(path) or head.startswith(pdf.SIGNATURE)
     try:
-        archive = zipfile.ZipFile(path)
-    except OSError as error:
-        raise LimnerError(f"{title}: cannot be read ({error.strerror}); check the path") from None
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise LimnerError(f"{title}: this is not a CBZ, or it is cut short; pack it again as a zip") from None
-    with archive:
-        entries = sorted(
-            (e for e in archive.infolist() if not e.filename.endswith("/")), key=lambda e: page_order(e.filename)
-        )
-        if problem := _problem(entries):
-            raise LimnerError(f"{title}: {problem}")
-        members = [
-            Member(e.filename, partial(_read, archive, e, title)) for e in entries if "__MACOSX" not in e.filename
-        ]
-        pages = [member for member in members if is_picture_name(PureWindowsPath(member.name).name)]
-        if not pages:
-            raise LimnerError(f"{title}: the book holds no pictures")
-        yield pages, [member for member in members if member not in pages]
+        return _tiff_count(path) > 1
+    except LimnerError:
+        return False  # Read as a picture, it will be reported.
 
 
-def _problem(entries: list[zipfile.ZipInfo]) -> str | None:
-    if len(entries) > limits.BOOK_FILES or sum(entry.file_size for entry in entries) > limits.BOOK_BYTES:
-        return (
-            f"it is over the limit of {limits.BOOK_FILES:,} files or {limits.BOOK_BYTES // 10**9} GB unpacked; split it"
-        )
-    for entry in entries:
-        # Read as Windows would, a name shows both kinds of slash, and drives.
-        name, path = printable(entry.filename)[:80], PureWindowsPath(entry.filename)
-        if path.anchor or ".." in path.parts:
-            return f"{name} has a path that leaves the book; pack it again"
-        if entry.file_size > limits.FILE_BYTES:
-            return f"{name} is over the limit of {limits.FILE_BYTES // 10**6} MB unpacked; save it smaller"
-        # Python unpacks the other methods without a bound.
-        if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            return f"{name} is encrypted or packed in an unusual way; pack it again as a plain zip"
-    return None
+def open_book(path: Path, stack: contextlib.ExitStack) -> Book:
+    """Its pages can be read until `stack` closes."""
+    with about(printable(path.name)):
+        if is_cbz(path):
+            return _from_archive(path, stack)
+        is_pdf = head_of(path).startswith(pdf.SIGNATURE)
+        count = pdf.page_count(path.resolve()) if is_pdf else _tiff_count(path)
+        if count > limits.BOOK_FILES:
+            raise LimnerError(f"it is over the limit of {limits.BOOK_FILES:,} pages; split it")
+    decode = partial(pdf.decode, path.resolve()) if is_pdf else partial(_tiff_page, path)
+    files = [File(f"page-{number + 1}.png", partial(_as_png, decode, number)) for number in range(count)]
+    return Book([(PurePosixPath(file.name), file) for file in files])
 
 
-def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, title: str) -> bytes:
-    try:
-        with archive.open(entry) as member:
-            return member.read(entry.file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
-        raise LimnerError(f"{title}: {printable(entry.filename)} is damaged; pack the book again") from None
+def _from_archive(path: Path, stack: contextlib.ExitStack) -> Book:
+    book = Book([])
+    for place, file in sorted(members_of(stack.enter_context(open_archive(path))), key=lambda m: page_order(m[0])):
+        if not is_hidden(place):
+            is_page = looks_like_picture(place, b"") or looks_like_picture(place, file.head())
+            (book.pages if is_page else book.extras).append((place, file))
+    if not book.pages:
+        raise LimnerError("the book holds no pictures")
+    return book
+
+
+def _tiff_count(path: Path) -> int:
+    from core.media.formats import tiff
+
+    with bitmap.decoding(), path.open("rb") as file:
+        return tiff.page_count(file)
+
+
+def _tiff_page(path: Path, number: int) -> Image.Image:
+    from core.media.formats import tiff
+
+    with bitmap.decoding(), path.open("rb") as file:
+        return tiff.decode(file, number)
+
+
+def _as_png(decode: Callable[[int], Image.Image], number: int) -> bytes:
+    image = decode(number)
+    return encode.png(np.asarray(image), Canvas.of_bitmap(image.size, image.info.get("dpi")).dpi)

@@ -9,22 +9,34 @@ import cv2
 from PIL import Image, PngImagePlugin
 
 from core.errors import LimnerError
+from core.media.canvas import Dpi, Size
+from core.media.pixels import fitted
+from core.media.strips import pages_in
 from core.system.arrays import Pixels
 
 SCREEN_SIDE = 1024
 """The longer side of a result as a page shows it."""
+_LONGEST_SHOWN = 16_000
+"""Browsers and WebP stop a little above this."""
 _PNG_HEADER = 33
 
 
-def png(pixels: Pixels, dpi: float | None = None) -> bytes:
+def screen_size(size: Size) -> Size:
+    """The size at which a result is shown. A strip is scrolled, so each of its pages gets a screen."""
+    return fitted(*size, min(SCREEN_SIDE * pages_in(size), max(SCREEN_SIDE, min(max(size), _LONGEST_SHOWN))))
+
+
+def png(pixels: Pixels, dpi: Dpi | None = None) -> bytes:
     """RGB or RGBA. OpenCV's encoder is several times faster than Pillow's on large pictures."""
     order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-    content = cv2.imencode(".png", cv2.cvtColor(pixels, order))[1].tobytes()
+    return with_dpi(cv2.imencode(".png", cv2.cvtColor(pixels, order))[1].tobytes(), dpi)
+
+
+def with_dpi(content: bytes, dpi: Dpi | None) -> bytes:
+    """Neither OpenCV nor resvg writes a PNG's resolution, so its chunk goes in after the header."""
     if dpi is None:
         return content
-    # OpenCV cannot write a resolution, so its chunk goes in after the header.
-    buffer, per_metre = io.BytesIO(), round(dpi / 0.0254)
-    PngImagePlugin.putchunk(buffer, b"pHYs", struct.pack(">IIB", per_metre, per_metre, 1))
+    PngImagePlugin.putchunk(buffer := io.BytesIO(), b"pHYs", struct.pack(">IIB", *(round(d / 0.0254) for d in dpi), 1))
     return content[:_PNG_HEADER] + buffer.getvalue() + content[_PNG_HEADER:]
 
 

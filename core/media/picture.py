@@ -1,18 +1,35 @@
-"""The one reader: any picture or SVG, from a file, within the limits."""
+"""The one reader: any picture, PDF or SVG, from a file, within the limits."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from lxml import etree
 from PIL import Image
 
 from core.errors import LimnerError, about
-from core.media import bitmap, limits
-from core.media.pixels import paper_rgb, premultiplied
-from core.media.svg_document import SvgDocument
+from core.media import archive, limits
+from core.media.canvas import Canvas, Size
+from core.media.file import File
+from core.media.folders import files_in, is_picture
+from core.media.formats import bitmap, ora, pdf
+from core.media.pixels import fitted, paper_rgb, premultiplied
+from core.media.svg.document import SvgDocument
+from core.system import cancellation
 from core.system.arrays import Floats, Pixels
+
+_REDUCED_SIDE = 512
+_BYTES_PER_SVG_BYTE = 8
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """One of many large pictures. A small copy is kept, and the file is decoded again when more is asked for."""
+
+    small: Image.Image
+    canvas: Canvas
+    file: File
 
 
 @dataclass(frozen=True)
@@ -20,13 +37,20 @@ class Picture:
     """A decoded input. `name` is the file's, for messages."""
 
     name: str
-    source: Image.Image | SvgDocument
+    source: Image.Image | SvgDocument | Reduced
     """RGBA pixels, or an SVG that is safe to draw."""
 
     @property
-    def size(self) -> tuple[int, int]:
-        """Width and height in pixels."""
-        return self.source.size
+    def canvas(self) -> Canvas:
+        """Its size in pixels and on paper."""
+        if isinstance(self.source, Image.Image):
+            return Canvas.of_bitmap(self.source.size, self.source.info.get("dpi"))
+        return self.source.canvas
+
+    @property
+    def size(self) -> Size:
+        """Width and height in whole pixels."""
+        return self.canvas.size
 
     @property
     def is_vector(self) -> bool:
@@ -34,20 +58,22 @@ class Picture:
         return isinstance(self.source, SvgDocument)
 
     @property
-    def dpi(self) -> float | None:
-        """The resolution that the file states."""
-        stated = 0 if isinstance(self.source, SvgDocument) else float(self.source.info.get("dpi", (0,))[0])
-        return round(stated, 1) if 10 < stated < 10_000 else None
+    def frames(self) -> int:
+        """How many pages or frames its file holds. This is the first."""
+        return self.source.info.get("frames", 1) if isinstance(self.source, Image.Image) else 1
 
-    def pixels(self, size: tuple[int, int] | None = None) -> Pixels:
+    def pixels(self, size: Size | None = None) -> Pixels:
         """Straight RGBA at `size`, or at its own. An SVG is drawn at that size, so it stays crisp."""
-        size = size or self.size
-        if isinstance(self.source, SvgDocument):
+        size, source = size or self.size, self.source
+        if isinstance(source, SvgDocument):
             with about(self.name):
-                return self.source.render(size)
+                return source.render(size)
+        if isinstance(source, Reduced):
+            enough = max(size) <= _REDUCED_SIDE
+            return (replace(self, source=source.small) if enough else read_picture(source.file)).pixels(size)
         # Lanczos would ring around the hard edges of a picture that is being enlarged.
         method = Image.Resampling.LANCZOS if size[0] < self.size[0] else Image.Resampling.BICUBIC
-        return np.asarray(self.source.resize(size, method, reducing_gap=2.0))
+        return np.asarray(source.resize(size, method, reducing_gap=2.0))
 
     def floats(self, size: tuple[int, int] | None = None) -> Floats:
         """Premultiplied RGBA from 0 to 1."""
@@ -64,14 +90,7 @@ class Picture:
         marked = pixels[..., 3] >= max(1, pixels[..., 3].max() // 2)
         if marked.all():
             raise LimnerError(f"{self.name}: the hints have no transparency; save the marks alone, on a clear layer")
-        # Any blending would invent colours, and could lose a mark of one pixel.
-        if size[0] >= self.size[0]:
-            whole = np.dstack([pixels[..., :3], marked * np.uint8(255)])
-            return np.asarray(Image.fromarray(whole).resize(size, Image.Resampling.NEAREST))
-        (rows, columns), small = np.nonzero(marked), np.zeros((size[1], size[0], 4), np.uint8)
-        places = rows * size[1] // self.size[1], columns * size[0] // self.size[0]
-        small[places] = pixels[rows, columns] | np.array([0, 0, 0, 255], np.uint8)
-        return small
+        return resized_marks(np.dstack([pixels[..., :3], marked * np.uint8(255)]), size)
 
     def selection(self, target: "Picture", size: tuple[int, int]) -> Floats:
         """This picture as a mask over `target`, at `size`: 1 where it is white, 0 where black or clear."""
@@ -91,47 +110,71 @@ class Picture:
             )
 
 
-def read_picture(path: Path) -> Picture:
+def resized_marks(marks: Pixels, size: Size) -> Pixels:
+    """Hints at another size. Any blending would invent colours, and could lose a mark of one pixel."""
+    height, width = marks.shape[:2]
+    if size[0] >= width:
+        return np.asarray(Image.fromarray(marks).resize(size, Image.Resampling.NEAREST))
+    (rows, columns), small = np.nonzero(marks[..., 3]), np.zeros((size[1], size[0], 4), np.uint8)
+    small[rows * size[1] // height, columns * size[0] // width] = marks[rows, columns]
+    return small
+
+
+def read_picture(file: File | Path) -> Picture:
     """Read a file, whatever its extension says. Errors begin with its name."""
-    name = printable(path.name)
-    try:
-        with path.open("rb") as file, about(name):
-            return Picture(name, _decode(file.read(limits.FILE_BYTES + 1)))
-    except OSError as error:
-        raise LimnerError(f"{name}: cannot be read ({error.strerror}); check the path") from None
+    file = File.at(file) if isinstance(file, Path) else file
+    with about(file.name):
+        if not (content := file.read()):
+            raise LimnerError("the file is empty; choose a picture or an SVG")
+        decode = {pdf.SIGNATURE[:4]: pdf.decode, archive.SIGNATURE: ora.decode}.get(content[:4], bitmap.decode)
+        image = decode(content)  # type: ignore[operator]
+        return Picture(file.name, SvgDocument.parse(content) if image is None else image)
 
 
-def read_pictures(source: Path | Sequence[Path]) -> list[Picture]:
-    """Read some files, or those in a folder that are named as pictures."""
-    if isinstance(source, Path):
-        if not source.is_dir():
-            raise LimnerError(f"{source}: no such folder; check the path")
-        files = [file for file in sorted(source.iterdir()) if is_picture_name(file.name)]
-        if not files:
-            raise LimnerError(f"{source}: the folder holds no pictures; put SVG or PNG files in it")
-        source = files
-    return [read_picture(file) for file in source]
+def pictures_in(folder: Path) -> list[Path]:
+    """The pictures that lie in the folder itself."""
+    if not folder.is_dir():
+        raise LimnerError(f"{folder}: no such folder; check the path")
+    if not (files := sorted(file for file in files_in(folder) if file.parent == folder and is_picture(file))):
+        raise LimnerError(f"{folder}: the folder holds no pictures; put SVG or PNG files in it")
+    return files
 
 
-def is_picture_name(name: str) -> bool:
-    """Whether a file in a folder or a book should be taken for a picture."""
-    return not name.startswith(".") and Path(name).suffix.lower() in {*bitmap.suffixes(), ".svg", ".svgz"}
+def read_pictures(files: Path | Iterable[File]) -> list[Picture]:
+    """Some files, or a folder's pictures."""
+    return Reader().read_many(map(File.at, pictures_in(files)) if isinstance(files, Path) else files)
 
 
-def page_order(name: str) -> list[str]:
-    """A sort key that puts page 2 before page 10."""
-    return [part.zfill(20) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.casefold()))]
+class Reader:
+    """Reads all of one job's inputs, within one bound on their memory."""
+
+    def __init__(self) -> None:
+        self._files = self._bytes = 0
+
+    def read(self, file: File) -> Picture:
+        """One picture."""
+        return self._counted(read_picture(file))
+
+    def read_many(self, files: Iterable[File]) -> list[Picture]:
+        """Of each large one, only a small copy stays in memory."""
+        return [self._counted(_reduced(read_picture(file), file)) for file in files]
+
+    def _counted(self, picture: Picture) -> Picture:
+        cancellation.current().check()
+        source = picture.source.small if isinstance(picture.source, Reduced) else picture.source
+        self._files += 1
+        if isinstance(source, SvgDocument):
+            self._bytes += _BYTES_PER_SVG_BYTE * len(etree.tostring(source.root))
+        else:
+            self._bytes += 4 * source.width * source.height
+        if self._files > limits.JOB_FILES or self._bytes > limits.JOB_BYTES:
+            limit = f"{limits.JOB_FILES} files or {limits.JOB_BYTES / 10**9:g} GB in memory"
+            raise LimnerError(f"{picture.name}: with this, the inputs pass the limit of {limit}; give fewer")
+        return picture
 
 
-def printable(text: str) -> str:
-    """A user's text without the characters that a line of output or an XML file cannot hold."""
-    return "".join(filter(str.isprintable, text))
-
-
-def _decode(content: bytes) -> Image.Image | SvgDocument:
-    if not content:
-        raise LimnerError("the file is empty; choose a picture or an SVG")
-    if len(content) > limits.FILE_BYTES:
-        raise LimnerError(f"the file is over the limit of {limits.FILE_BYTES // 10**6} MB; save it smaller")
-    image = bitmap.identify(content)
-    return SvgDocument.parse(content) if image is None else bitmap.decode(image)
+def _reduced(picture: Picture, file: File) -> Picture:
+    if picture.is_vector or max(picture.size) <= _REDUCED_SIDE:
+        return picture
+    small = Image.fromarray(picture.pixels(fitted(*picture.size, _REDUCED_SIDE)))
+    return replace(picture, source=Reduced(small, picture.canvas, file))

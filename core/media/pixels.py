@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from tinycss2.color4 import parse_color
 
 from core.errors import LimnerError
+from core.media.svg.colours import srgb_hex
 from core.system.arrays import Floats, Pixels
 
 T = TypeVar("T", bound=np.generic)
@@ -44,11 +44,10 @@ def hex_colour(colour: Floats) -> str:
 
 
 def css_colour(text: str) -> Floats:
-    """RGBA from 0 to 1, from any of CSS's sRGB notations."""
-    colour = parse_color(text or "")
-    if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
+    """RGBA from 0 to 1, from any of CSS's notations."""
+    if (digits := srgb_hex(text or "")) is None:
         raise LimnerError(f"{(text or '')[:40]!r} is not a colour; write it as #rrggbb")
-    return np.clip([*colour.to("srgb").coordinates, colour.alpha], 0, 1)
+    return np.frombuffer(bytes.fromhex(digits[1:].ljust(8, "f")), np.uint8) / 255
 
 
 def psnr(first: Floats, second: Floats) -> float:

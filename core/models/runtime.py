@@ -9,7 +9,7 @@ from core.models import registry
 from core.models.device import has_cuda
 
 
-def cpu_session(model: bytes | Path) -> onnxruntime.InferenceSession:
+def cpu_session(model: Path) -> onnxruntime.InferenceSession:
     """A session that runs on the calling thread. Callers spread batches over the shared pool."""
     return onnxruntime.InferenceSession(model, _options(), providers=["CPUExecutionProvider"])
 
@@ -21,11 +21,15 @@ def predictor(name: str) -> onnxruntime.InferenceSession:
 
 @cache
 def _load(name: str, source: str) -> onnxruntime.InferenceSession:
-    graph = registry.locate(name, source)
-    if not has_cuda():
-        return cpu_session(graph)
-    onnxruntime.preload_dlls()
-    return onnxruntime.InferenceSession(graph, _options(), providers=["CUDAExecutionProvider", "CPUExecutionProvider"])
+    graph, options, providers = registry.locate(name, source), _options(), ["CPUExecutionProvider"]
+    # The Hub's cache holds links into other folders, which ONNX Runtime will not follow to a graph's tensors.
+    tensors = graph.with_suffix(".safetensors")
+    content = tensors.read_bytes()
+    options.add_external_initializers_from_files_in_memory([tensors.name], [content], [len(content)])
+    if has_cuda():
+        onnxruntime.preload_dlls()
+        providers.insert(0, "CUDAExecutionProvider")
+    return onnxruntime.InferenceSession(graph.read_bytes(), options, providers=providers)
 
 
 def _options() -> onnxruntime.SessionOptions:

@@ -82,6 +82,11 @@ _RECIPES: dict[str, tuple[Callable[[np.random.Generator], Print], float, float]]
 }
 
 
+def brush_of(given: str | Picture) -> Brush:
+    """By name, or from a picture of one stroke."""
+    return built_in(given) if isinstance(given, str) else from_picture(given)
+
+
 @cache
 def built_in(name: str) -> Brush:
     """One of `spec.BRUSHES`. They never change, so a painting's JSON is enough to draw it again."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.media.canvas import Canvas
 from core.media.pixels import hex_colour, to_bytes
 from core.paint.brushes import Brush
 from core.system.arrays import Floats
@@ -35,7 +36,7 @@ class Painting:
         """Each stroke's `#rrggbb`."""
         return ["#" + colour.tobytes().hex() for colour in to_bytes(self.colours)]
 
-    def to_json(self) -> bytes:
+    def to_json(self, canvas: Canvas) -> bytes:
         """The stroke format of docs/paint.md."""
         rows = np.column_stack([self.strokes[:, :4], (np.degrees(self.strokes[:, 4]) + 180) % 360 - 180])
         strokes = [
@@ -44,5 +45,5 @@ class Painting:
                 rows.astype(float).round(3).tolist(), self.hex_colours(), strict=True
             )
         ]
-        canvas = {"width": self.width, "height": self.height, "brush": self.brush.name}
-        return json.dumps(canvas | {"background": hex_colour(self.background), "strokes": strokes}).encode()
+        ground = {"brush": self.brush.name, "background": hex_colour(self.background)}
+        return json.dumps(canvas.stored() | ground | {"strokes": strokes}).encode()

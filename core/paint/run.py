@@ -1,12 +1,15 @@
 """The `paint` tool."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from core.media import encode
+from core.media.canvas import Canvas
 from core.media.picture import Picture
-from core.media.pixels import fitted, on_white, with_area
+from core.media.pixels import fitted, on_white
+from core.media.strips import pages_in, with_page_area, with_page_side
 from core.models.runtime import predictor
 from core.paint import brushes
 from core.paint.draw import draw, with_solved_colours
@@ -14,13 +17,14 @@ from core.paint.fitter import StrokeFitter
 from core.paint.painting import Painting
 from core.paint.plan import SCALES, Proposer, ground_count, plan
 from core.paint.refine import refine
-from core.paint.spec import PaintOptions
+from core.paint.spec import DEFAULT_STROKES, PaintFacts, PaintOptions
 from core.paint.svg import write_svg
 from core.system.arrays import Floats
 from core.system.threads import parallel_map
-from core.tool import Frames, Preview, Result
+from core.tool import Frames, Preview, Result, counted
 
 _PIXELS_PER_STROKE = 88
+_MOST_STROKES = 75_000
 _REFINE_STEPS = 240
 _BATCH = 32
 _UNMASKED_WEIGHT = 0.04
@@ -35,28 +39,29 @@ def paint(
     propose: Proposer | None = None,
 ) -> Frames:
     """Paint the picture. `propose` replaces the trained predictor, for comparisons."""
-    chosen = brushes.built_in(brush) if isinstance(brush, str) else brushes.from_picture(brush)
+    chosen, pages = brushes.brush_of(brush), pages_in(picture.size)
+    count = options.strokes or min(DEFAULT_STROKES * pages, _MOST_STROKES)
     # Detail is limited by the strokes and not by the pixels, so their number sets the working size.
-    size = with_area(*picture.size, max(options.strokes * _PIXELS_PER_STROKE, 200**2))
+    size = with_page_area(picture.size, max(count * _PIXELS_PER_STROKE, 200**2) / pages)
     weight = np.ones(size[::-1]) if mask is None else mask.selection(picture, size).clip(_UNMASKED_WEIGHT)
     fitter = StrokeFitter(on_white(picture.floats(size)), weight)
-    final_size = fitted(*picture.size, options.size or max(picture.size))
+    canvas = picture.canvas.at(fitted(*picture.size, options.size or max(picture.size)))
 
     def sketch() -> Painting:
         strokes = fitter.strokes * [1, 1, (1 + 2 * chosen.spread) / 3, chosen.spread, 1]
         return Painting(*size, chosen, fitter.background, strokes, fitter.colours())
 
-    def finished(painting: Painting) -> Result:
-        return _result(with_solved_colours(painting, fitter.target).resized(*final_size))
+    def finished(painting: Painting) -> Result[PaintFacts]:
+        return result_of(with_solved_colours(painting, fitter.target), canvas)
 
     def preview(progress: float, stage: str, milestone: bool) -> Preview:
         painting = sketch()
-        view = partial(draw, painting.resized(*fitted(*picture.size, 512)))
+        view = partial(draw, painting.resized(*with_page_side(picture.size, 512)))
         return Preview(progress, stage, view, partial(finished, painting), milestone)
 
-    protected = ground_count(size[1], size[0], options.strokes) if chosen.prints else 0
+    protected = ground_count(size[1], size[0], count) if chosen.prints else 0
     share = 0.25 if options.refine else 1.0
-    passes = plan(fitter, options.strokes, propose or _predict, np.random.default_rng(options.seed), protected)
+    passes = plan(fitter, count, propose or _predict, np.random.default_rng(options.seed), protected)
     for number, progress in enumerate(passes):
         yield preview(share * progress, "Painting", milestone=number in SCALES)
     if options.refine:
@@ -77,20 +82,23 @@ def _predict(target: Floats, canvas: Floats) -> tuple[Floats, Floats]:
     return np.concatenate(strokes), np.concatenate(keep)
 
 
-def _result(painting: Painting) -> Result:
-    size = painting.width, painting.height
+def result_of(sketched: Painting, canvas: Canvas) -> Result[PaintFacts]:
+    """The painting on that canvas, in its formats."""
+    size, painting = canvas.size, sketched.resized(*canvas.size)
 
     def time_lapse() -> bytes:
-        small = painting.resized(*fitted(*size, min(max(size), _TIME_LAPSE_SIDE)))
+        small = painting.resized(*min(size, with_page_side(size, _TIME_LAPSE_SIDE), encode.screen_size(size)))
         # The first strokes change the most, so they get the most frames.
         counts = np.unique(np.ceil(len(small.strokes) * np.linspace(0, 1, _TIME_LAPSE_FRAMES) ** 2.5).astype(int))
         return encode.time_lapse([draw(small.first(count)) for count in counts])
 
-    encoders = {
-        "png": lambda: encode.png(draw(painting)),
-        "svg": lambda: write_svg(painting).encode(),
-        "json": painting.to_json,
+    encoders: dict[str, Callable[[], bytes]] = {
+        "png": lambda: encode.png(draw(painting), canvas.dpi),
+        "svg": lambda: write_svg(painting, canvas).encode(),
+        "json": partial(painting.to_json, canvas),
         "webp": time_lapse,
     }
-    view = partial(draw, painting.resized(*fitted(*size, encode.SCREEN_SIDE)))
-    return Result(encoders, f"{len(painting.strokes):,} strokes", view)
+    facts = PaintFacts(size=size, strokes=len(painting.strokes), brush=painting.brush.name)
+    return Result(
+        encoders, counted(facts.strokes, "stroke"), partial(draw, painting.resized(*encode.screen_size(size))), facts
+    )

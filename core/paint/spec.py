@@ -2,15 +2,21 @@
 
 from pydantic import Field
 
-from core.tool import Input, Options, Seed, Tool
+from core.tool import EXAMPLES, Facts, Input, Options, Reopener, Sample, Seed, Tool
 
 BRUSHES = ("oil", "watercolour", "pastel", "flat")
+DEFAULT_STROKES = 3000
 
 
 class PaintOptions(Options):
     """Options of `paint`."""
 
-    strokes: int = Field(default=3000, ge=1, le=20_000, description="The most strokes. They go where they help most.")
+    strokes: int | None = Field(
+        default=None,
+        ge=1,
+        le=20_000,
+        description=f"The most strokes. Without it, {DEFAULT_STROKES:,}, and as many for each page of a strip.",
+    )
     size: int | None = Field(
         default=None, ge=16, le=8192, description="The longer side in pixels. The same strokes are drawn again, crisp."
     )
@@ -20,15 +26,26 @@ class PaintOptions(Options):
     seed: Seed = 0
 
 
+class PaintFacts(Facts):
+    """What `paint` made."""
+
+    strokes: int
+    brush: str
+
+
 PAINT = Tool(
     "paint",
     "Turn a photo into a painting of brush strokes.",
     PaintOptions,
+    PaintFacts,
     ("png", "svg", "json", "webp"),
     "core.paint.run:paint",
+    Sample(EXAMPLES / "cat.jpg"),
     (
-        Input("brush", f"One of {', '.join(BRUSHES)}, or a picture of one stroke.", presets=BRUSHES),
+        Input("brush", f"One of {', '.join(BRUSHES)}, or a picture of one stroke. Without it, oil.", presets=BRUSHES),
         Input("mask", "A picture that is white where the painting should be most detailed."),
     ),
-    pace="instant",
+    reopener=Reopener(lambda content: b'"strokes"' in content, "core.paint.reopen:reopen"),
+    queue="instant",
+    positional=("strokes", "size", "refine", "seed", "brush", "mask"),
 )

@@ -5,6 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from core.media.canvas import Canvas
 from core.media.pixels import hex_colour
 from core.paint.brushes import ACROSS, ALONG, Brush, Print
 from core.paint.painting import Painting
@@ -14,25 +15,26 @@ from core.vector.svg.write import SvgWriter
 _ALPHA_LEVELS, _RELIEF_LEVELS = 5, 2
 
 
-def write_svg(painting: Painting) -> str:
+def write_svg(painting: Painting, canvas: Canvas) -> str:
     """The painting's markup."""
-    width, height, prints = painting.width, painting.height, len(painting.brush.prints)
+    writer, prints, (across, down) = SvgWriter(canvas), len(painting.brush.prints), canvas.stretch
     lines = [
-        f'<rect id="background" width="{width}" height="{height}" fill="{hex_colour(painting.background)}"/>',
-        '<g id="strokes">',
+        f'<rect id="background" {writer.extent} fill="{hex_colour(painting.background)}"/>',
+        '<g id="strokes"'
+        + f' fill-opacity="{painting.brush.opacity:g}"' * (not prints and painting.brush.opacity < 1)
+        + ">",
     ]
     rows = zip(painting.strokes.tolist(), painting.hex_colours(), strict=True)
     for index, ((x, y, length, breadth, angle), colour) in enumerate(rows):
-        place = f"translate({x:.6g} {y:.6g}) rotate({np.degrees(angle):.2f})"
+        place = f"translate({x * across:.6g} {y * down:.6g}) rotate({np.degrees(angle):.2f})"
         if prints:
             scale = f"scale({length / ALONG:.4g} {breadth / ACROSS:.4g})"
             lines.append(f'<use xlink:href="#print-{index % prints}" fill="{colour}" transform="{place} {scale}"/>')
         else:
             box = f'x="{-length / 2:.5g}" y="{-breadth / 2:.5g}" width="{length:.5g}" height="{breadth:.5g}"'
             lines.append(f'<rect {box} fill="{colour}" transform="{place}"/>')
-    writer = SvgWriter()
     writer.definitions += _definitions(painting.brush)
-    return writer.document(width, height, [*lines, "</g>"])
+    return writer.document([*lines, "</g>"])
 
 
 @lru_cache(6)

@@ -12,13 +12,14 @@ import cv2
 import numpy as np
 
 from core.errors import LimnerError
+from core.media.canvas import Canvas
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import fitted
-from core.media.svg_document import SvgDocument
-from core.media.svg_values import numbers
+from core.media.svg.document import SvgDocument
+from core.media.svg.values import numbers
+from core.pattern.spec import LIBRARY
 from core.system.arrays import Floats
 
-LIBRARY = Path(__file__).parent / "motifs"
 BORDER = 5
 _MASTER, _LARGEST_TEXTURE = 256, 1024
 
@@ -147,7 +148,7 @@ def _named(pictures: Sequence[Picture]) -> list[Motif]:
             box = tuple(numbers(root.get("viewBox", "")))
             size = fitted(box[2], box[3], 512)
             root.attrib.update({"width": str(size[0]), "height": str(size[1]), "preserveAspectRatio": "none"})
-            picture = Picture(picture.name, SvgDocument(root, size))
+            picture = Picture(picture.name, replace(picture.source, root=root, canvas=Canvas(*size)))
         motifs[name] = Motif(name, picture, (box[0], box[1], box[2], box[3]))
     return list(motifs.values())
 

@@ -7,8 +7,11 @@ from functools import partial
 import cv2
 import numpy as np
 
+from core.media.file import File
 from core.media.picture import Picture
-from core.media.pixels import fitted, to_bytes, with_area
+from core.media.pixels import fitted, to_bytes
+from core.media.strips import pages_in, with_page_area
+from core.media.svg.document import SvgDocument
 from core.pattern.discovery.discover import discover
 from core.pattern.discovery.lattice import find_lattice
 from core.pattern.fitting.layout import Layout
@@ -18,48 +21,43 @@ from core.pattern.motif import Motif, motifs_from
 from core.pattern.output.artwork import wrong_places
 from core.pattern.output.assemble import design_of, tiled_design, to_picture, with_artwork, with_residual
 from core.pattern.output.design import Design
-from core.pattern.spec import PatternOptions
+from core.pattern.output.reopen import design_in_json, design_in_svg
+from core.pattern.output.result import result_of
+from core.pattern.spec import PatternFacts, PatternOptions
 from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result, Stage, within
-from core.vector.output import vector_result
 from core.vector.vectorize import vectorize
 
 _LARGEST, _SMALLEST_SVG = 2048**2, 512**2
+_MOST_PAGES = 3
 _LEAST_SHARE = 0.08
 """Of what is not background. Found motifs that explain less are coincidences."""
 
 
-def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture] | None = None) -> Frames:
+def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture] = ()) -> Frames:
     """Recover the picture's motifs and where they go."""
-    given = motifs_from(motifs or [])
-    least = _SMALLEST_SVG if picture.is_vector else 0
-    size = with_area(*picture.size, np.clip(picture.size[0] * picture.size[1], least, _LARGEST))
+    design = yield from recover(picture, motifs)
+    yield result_of(design, lambda: picture)
+
+
+def reopen(file: File, options: PatternOptions, motifs: Sequence[Picture] = ()) -> Frames:
+    """Draw a pattern from its JSON."""
+    yield result_of(design_in_json(file, motifs_from(motifs)))
+
+
+def recover(picture: Picture, motifs: Sequence[Picture] = ()) -> Stage[Design]:
+    """The design that explains the picture."""
     yield Preview(0, "Looking for motifs")
+    given, pages = motifs_from(motifs), pages_in(picture.size)
+    least, most = _SMALLEST_SVG if picture.is_vector else 0, _LARGEST * min(pages, _MOST_PAGES)
+    size = with_page_area(picture.size, np.clip(picture.size[0] * picture.size[1], least, most) / pages)
     image = picture.floats(size)
-    design = None
-    if min(size) >= 16:
-        design = yield from _find_design(picture, image, given)
-    if design is None:
-        part = yield from within(0.8, 1, vectorize(picture))
-        design = Design(*picture.size, None, residual=part)
-    yield result_of(design)
-
-
-def result_of(design: Design) -> Result:
-    """A design in its formats. The tab calls this again after a recolour or a swap."""
-    counts = design.counts()
-    if design.tile is not None:
-        summary = f"A lattice: one tile, repeated {len(design.copies):,} times"
-    elif counts:
-        summary = f"{len(design.copies):,} copies of {len(counts)} motif{'s' * (len(counts) > 1)}"
-    else:
-        summary = "No repeats found, so this is a plain trace"
-    if counts and design.residual is not None:
-        summary += f", and {len(design.residual.scene):,} paths that no motif explains"
-    size = design.width, design.height
-    # resvg rounds a <pattern>'s period to whole pixels, so the pixel formats are drawn from the single copies.
-    result = vector_result(replace(design, tile=None).to_svg, size, summary, json=design.to_json)
-    return replace(result, encoders={**result.encoders, "svg": lambda: design.to_svg().encode()}, details=design)
+    if isinstance(picture.source, SvgDocument) and (own := design_in_svg(picture.source)) is not None:
+        lattice = find_lattice(image)
+        return replace(own, lattice=None if lattice is None else to_picture(picture, image)[:2, :2] @ lattice.vectors)
+    if min(size) >= 16 and (design := (yield from _find_design(picture, image, given))) is not None:
+        return design
+    return Design(picture.canvas, None, residual=(yield from within(0.8, 1, vectorize(picture, symbols=False))))
 
 
 def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Stage[Design | None]:
@@ -91,7 +89,7 @@ def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Sta
     return with_residual(replace(design, lattice=vectors), picture, image, layout)
 
 
-def _result_so_far(design: Design) -> Result:
+def _result_so_far(design: Design) -> Result[PatternFacts]:
     return result_of(with_artwork(design))
 
 

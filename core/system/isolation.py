@@ -12,14 +12,27 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
+
+from core.system import cancellation
 
 T = TypeVar("T")
 
 _idle: deque[subprocess.Popen[bytes]] = deque()
+
+
+@cache
+def _spawner() -> ThreadPoolExecutor:
+    """A worker dies with the thread that started it, so that must be one that lasts as long as the process."""
+    return ThreadPoolExecutor(1, thread_name_prefix="limner-spawner")
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_spawner.cache_clear)
 
 
 class ExhaustedError(Exception):
@@ -31,9 +44,10 @@ def isolated(work: Callable[[], T], seconds: float, most_bytes: int) -> T:
     worker = _worker()
     assert worker.stdin and worker.stdout
     try:
-        pickle.dump((work, seconds, most_bytes), worker.stdin)
-        worker.stdin.flush()
-        answer: T | Exception = pickle.load(worker.stdout)
+        with cancellation.current().interrupting(worker.kill):
+            pickle.dump((work, seconds, most_bytes), worker.stdin)
+            worker.stdin.flush()
+            answer: T | Exception = pickle.load(worker.stdout)
     except BaseException as error:
         _dismiss(worker)
         if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
@@ -54,7 +68,10 @@ def _worker() -> subprocess.Popen[bytes]:
     command, root = [sys.executable, "-m", "core.system.isolation_worker"], Path(__file__).parents[2]
     # Each of BLAS's threads reserves memory, which would count against the cap.
     settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    return subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL, cwd=root, env=settings)
+    start = partial(
+        subprocess.Popen, command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL, cwd=root, env=settings
+    )
+    return cast("subprocess.Popen[bytes]", _spawner().submit(start).result())
 
 
 def _dismiss(worker: subprocess.Popen[bytes]) -> None:

@@ -1,12 +1,15 @@
 """The other end of `core.system.isolation`: work comes on standard input, and answers go out."""
 
 import contextlib
+import ctypes
 import faulthandler
 import pickle
+import signal
 import sys
 
 from core.system import memory
 
+_SET_PARENT_DEATH_SIGNAL = 1
 _ANSWER_SHARE = 1 / 16
 """Of the cap on memory. The caller, which has no cap, makes several times as much of an answer."""
 
@@ -36,6 +39,12 @@ def serve() -> None:
         memory.give_back()
 
 
+def die_with_parent() -> None:
+    """Have Linux kill this process when its parent ends, by any signal, even while a library holds the GIL."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+
+
 def _cap_memory(most_bytes: int) -> None:
     if sys.platform == "linux":
         import resource
@@ -46,4 +55,5 @@ def _cap_memory(most_bytes: int) -> None:
 
 
 if __name__ == "__main__":
+    die_with_parent()
     serve()

@@ -16,6 +16,8 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 
+from core.system import cancellation
+
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
@@ -63,16 +65,18 @@ if hasattr(os, "register_at_fork"):
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`map` on as many threads as the budget allows, the caller's among them."""
-    waiting, results = deque(enumerate(items)), {}
+    """`map` on as many threads as the budget allows, the caller's among them. A cancelled job ends between items."""
+    waiting, results, token = deque(enumerate(items)), {}, cancellation.current()
 
     def work() -> None:
-        while True:
-            try:
-                index, item = waiting.popleft()
-            except IndexError:
-                return
-            results[index] = function(item)
+        with token.scope():
+            while True:
+                token.check()
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
 
     helpers = [_pool().submit(work) for _ in range(min(budget(), len(waiting)) - 1)]
     try:

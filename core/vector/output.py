@@ -1,16 +1,29 @@
-"""A tool's result from SVG that we wrote."""
+"""A tool's files from SVG that we wrote."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from core.media import encode
-from core.media.pixels import fitted
-from core.media.resvg import svg_pixels, svg_png
-from core.tool import Result
+from core.media.canvas import Canvas
+from core.media.svg.resvg import svg_pixels, svg_png
+from core.system.arrays import Pixels
 
 
-def vector_result(write: Callable[[], str], size: tuple[int, int], summary: str, **more: Callable[[], bytes]) -> Result:
-    """SVG, PNG, PDF and `more` formats. The PNG is drawn from the SVG, so the two cannot differ."""
-    svg = cache(write)
-    encoders = {"svg": lambda: svg().encode(), "png": lambda: svg_png(svg(), size), "pdf": lambda: encode.pdf(svg())}
-    return Result(encoders | more, summary, lambda: svg_pixels(svg(), fitted(*size, encode.SCREEN_SIDE)))
+class VectorFiles:
+    """SVG, PNG and PDF. All are drawn from the SVG that `write` makes for a canvas, so they cannot differ."""
+
+    def __init__(self, write: Callable[[Canvas], str], canvas: Canvas) -> None:
+        self._write, self._canvas = cache(write), canvas
+        self.encoders: dict[str, Callable[[], bytes]] = {
+            "svg": lambda: self._write(canvas).encode(),
+            "png": lambda: encode.with_dpi(svg_png(self._in_pixels(), canvas.size), canvas.dpi),
+            "pdf": lambda: encode.pdf(self._write(replace(canvas, nominal=False))),
+        }
+
+    def view(self) -> Pixels:
+        """At the size of a screen."""
+        return svg_pixels(self._in_pixels(), encode.screen_size(self._canvas.size))
+
+    def _in_pixels(self) -> str:
+        return self._write(Canvas(*self._canvas.size))

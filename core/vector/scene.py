@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from core.system.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from core.vector.symbols import Copy
 
 FLAT, LINEAR, RADIAL = range(3)
 PAD, REFLECT, REPEAT = range(3)
@@ -35,6 +39,8 @@ class Shape:
     fill: Fill
     layer: str
     even_odd: bool = False
+    copy: "Copy | None" = None
+    """The `<use>` that it stands in for."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ class Scene:
     foci: Floats
     layers: tuple[str, ...]
     """The name of each path's group."""
+    copies: tuple["Copy | None", ...]
 
     @classmethod
     def pack(cls, width: int, height: int, shapes: Sequence[Shape]) -> "Scene":
@@ -80,6 +87,7 @@ class Scene:
             frames=np.array([fill.frame for fill in fills], np.float32).reshape(-1, 2, 3),
             foci=np.array([fill.focus for fill in fills], np.float32).reshape(-1, 2),
             layers=tuple(shape.layer for shape in shapes),
+            copies=tuple(shape.copy for shape in shapes),
         )
 
     def __len__(self) -> int:
@@ -94,13 +102,17 @@ class Scene:
             style = int(self.kinds[path]), int(self.spreads[path]), self.frames[path], tuple(self.foci[path])
             fill = Fill(self.colours[stops], self.offsets[stops], *style)
             outline = contours[self.path_starts[path] : self.path_starts[path + 1]]
-            shapes.append(Shape(outline, fill, layer, bool(self.even_odd[path])))
+            shapes.append(Shape(outline, fill, layer, bool(self.even_odd[path]), self.copies[path]))
         return shapes
 
     def resized(self, width: int, height: int) -> "Scene":
         """The same picture on a canvas of another size."""
-        scale = np.array([width / self.width, height / self.height, 1], np.float32)
-        return replace(self, width=width, height=height, points=self.points * scale[:2], frames=self.frames / scale)
+        return replace(self.scaled(width / self.width, height / self.height), width=width, height=height)
+
+    def scaled(self, across: float, down: float) -> "Scene":
+        """The picture scaled about the origin, on the same canvas."""
+        scale = np.array([across, down, 1], np.float32)
+        return replace(self, points=self.points * scale[:2], frames=self.frames / scale)
 
     def moved(self, x: float, y: float, width: int, height: int) -> "Scene":
         """The picture shifted by `x`, `y`, on a canvas of the given size."""

@@ -1,5 +1,6 @@
 """Any input to a scene: an SVG is read, and a picture is traced."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,15 +11,15 @@ import numpy as np
 from core.errors import LimnerError, about
 from core.media import limits
 from core.media.picture import Picture
-from core.media.pixels import fitted, premultiplied, psnr, with_area
-from core.media.svg_document import SvgDocument
+from core.media.pixels import fitted, premultiplied, psnr
+from core.media.strips import pages_in, with_page_area, with_page_side
+from core.media.svg.document import SvgDocument, expanded
 from core.system.arrays import Floats
 from core.tool import Preview, Stage, finish
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.runs import runs_of
-from core.vector.svg.write import SvgPart
-from core.vector.trace.faces import find_faces
+from core.vector.svg.write import FINE, SvgPart
 from core.vector.trace.picture import trace_pixels, working_size
 from core.vector.trace.regions import Box
 
@@ -29,36 +30,50 @@ _FAITHFUL = 30.0
 """Below this PSNR against resvg, the reader has met something that it misunderstands."""
 
 
-def vectorize(picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None) -> Stage[SvgPart]:
-    """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round."""
+def vectorize(
+    picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None, symbols: bool = True
+) -> Stage[SvgPart]:
+    """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round.
+
+    With `symbols`, Limner's own SVG keeps them. Whoever writes plain paths alone must do without.
+    """
     yield Preview(0, "Tracing")
-    size, read = working_size(picture.size), None
-    if isinstance(picture.source, SvgDocument):
-        size = with_area(*picture.size, _SVG_AREA)
+    size, read, likeness = working_size(picture.size), None, 0.0
+    if isinstance(document := picture.source, SvgDocument):
+        size = with_page_area(picture.size, _SVG_AREA)
         with about(picture.name):
-            read = _read(picture.source, size)
-        if paths is not None and len(read) > paths:
-            read = None
-        elif _likeness(read, picture) >= _FAITHFUL:
-            return SvgPart(read.resized(*picture.size), resolution=40_000)
+            read, likeness = _read(document if symbols else replace(document, own=False), size, picture, paths)
+        if read is not None and likeness >= _FAITHFUL:
+            return SvgPart(read.resized(*picture.size), FINE)
     image, scale = picture.floats(size), size[0] / picture.size[0]
-    focus = {f"face-{number}": box for number, box in enumerate(find_faces(image), 1)}
-    focus |= {name: (x * scale, y * scale, w * scale, h * scale) for name, (x, y, w, h) in (regions or {}).items()}
-    traced = yield from trace_pixels(image, paths or DEFAULT_PATHS, focus)
-    if read is not None and _likeness(read, picture) >= _likeness(traced, picture) - 1:
-        return SvgPart(read.resized(*picture.size), resolution=40_000)
+    focus = {name: (x * scale, y * scale, w * scale, h * scale) for name, (x, y, w, h) in (regions or {}).items()}
+    traced = yield from trace_pixels(image, paths or DEFAULT_PATHS * pages_in(picture.size), focus, faces=True)
+    if read is not None and likeness >= _likeness(traced, picture, _depth(traced)) - 1:
+        return SvgPart(read.resized(*picture.size), FINE)
     return SvgPart(traced.resized(*picture.size))
 
 
-def _read(document: SvgDocument, size: tuple[int, int]) -> Scene:
-    """The SVG's own shapes, with each run of elements that a scene cannot hold traced in its place."""
-    shapes: list[Shape] = []
-    for part in limits.within_svg_caps(partial(runs_of, document, size), size):
-        shapes += [part] if isinstance(part, Shape) else _trace_alone(part, size)
+def read_parts(document: SvgDocument, size: tuple[int, int]) -> list[Shape | SvgDocument]:
+    """`runs_of`, under the caps."""
+    return limits.within_caps(partial(runs_of, document, size), size, document.own)
+
+
+def _read(
+    document: SvgDocument, size: tuple[int, int], picture: Picture, paths: int | None
+) -> tuple[Scene | None, float]:
+    """The SVG's own shapes and their likeness, with each run of elements that a scene cannot hold traced in place."""
+    if not document.own and expanded(document.root, lambda e: len(e.get("d", ""))) > limits.SVG_EXPANDED_BYTES:
+        return None, 0
+    parts = read_parts(document, size)
+    shapes = [shape for part in parts for shape in ([part] if isinstance(part, Shape) else _trace_alone(part, size))]
     scene = Scene.pack(*size, shapes)
-    if _depth(scene) > limits.SVG_DEPTH:
+    if (depth := _depth(scene)) > limits.SVG_DEPTH:
         raise LimnerError(f"the SVG has over {limits.SVG_DEPTH:,} shapes on top of one another; simplify it")
-    return scene
+    if paths is not None and len(scene) > paths:
+        return None, 0
+    # We read all that we write, though a copy's stand-in may look rough.
+    exact = document.own and all(isinstance(part, Shape) for part in parts)
+    return scene, math.inf if exact else _likeness(scene, picture, depth)
 
 
 def _trace_alone(document: SvgDocument, size: tuple[int, int]) -> list[Shape]:
@@ -82,12 +97,12 @@ def _depth(scene: Scene) -> float:
     )
 
 
-def _likeness(scene: Scene, picture: Picture) -> float:
+def _likeness(scene: Scene, picture: Picture, depth: float) -> float:
     """PSNR against the picture, at a size at which the two renderers' anti-aliasing hardly differs."""
 
     def halved(image: Floats) -> Floats:
         return cv2.resize(image, fitted(*size, max(size) / 2), interpolation=cv2.INTER_AREA)
 
     # resvg takes seconds over a deep pile of shapes, so such a pile is compared smaller.
-    size = fitted(*picture.size, 768 / max(1, _depth(scene) / 30) ** 0.5)
+    size = with_page_side(picture.size, 768 / max(1, depth / 30) ** 0.5)
     return psnr(halved(render(scene.resized(*size))), halved(picture.floats(size)))

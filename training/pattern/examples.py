@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from core.media.pixels import css_colour
-from core.media.resvg import svg_pixels
+from core.media.svg.resvg import svg_pixels
 from core.pattern.motif import affine, library, turned
 from training.pattern.sampler import Ornament, drawn_by_resvg, sample
 
-EXAMPLES = Path(__file__).parents[2] / "apps/web/examples"
+EXAMPLES = Path(__file__).parents[2] / "core/examples"
 _MOTIFS = {motif.id: motif for motif in library()}
 # Motif, copies, distance from the centre, size, and the share of a step that the ring is turned by.
 _RINGS = (

@@ -14,6 +14,7 @@ from torch.nn import functional
 from core.media.picture import Picture
 from core.media.pixels import to_bytes
 from core.pattern.matching.search import size_of
+from core.pattern.matching.shortlist import RAW_THRESHOLD
 from core.pattern.motif import Motif, affine, library
 from core.system.arrays import Floats, Pixels
 from core.system.threads import parallel_map
@@ -63,9 +64,9 @@ class FilterRecipe(Recipe):
         }
 
     def validate(self) -> dict[str, float]:
-        """Precision and recall over whole pictures."""
+        """Precision and recall over whole pictures, at the threshold that the tool uses."""
         batches = np.split(self._pictures, 10)
-        said = np.concatenate([self.network(self._tensor(batch))[0].cpu().numpy() for batch in batches]) > 0
+        said = np.concatenate([self.network(self._tensor(batch))[0].cpu().numpy() for batch in batches]) > RAW_THRESHOLD
         right = (said & self._truth).sum()
         return {"precision": float(right / max(1, said.sum())), "recall": float(right / self._truth.sum())}
 

@@ -12,8 +12,9 @@ import resvg_py
 from lxml import etree
 from PIL import Image
 
+from core.media import encode
 from core.media.pixels import hex_colour, to_bytes
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.pattern.motif import Motif, affine, turned
 from core.system.arrays import Floats, Pixels
 
@@ -65,8 +66,7 @@ def _markup(motif: Motif) -> str:
     if isinstance(source, SvgDocument):
         kind, content = "svg+xml", etree.tostring(source.root)
     else:
-        source.save(buffer := io.BytesIO(), "PNG")
-        kind, content = "png", buffer.getvalue()
+        kind, content = "png", encode.png(motif.picture.pixels())
     box = 'x="{}" y="{}" width="{}" height="{}" preserveAspectRatio="none"'.format(*motif.box)
     return f'<image {box} href="data:image/{kind};base64,{base64.b64encode(content).decode()}"/>'
 

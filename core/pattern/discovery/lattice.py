@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import scipy.fft
 
-from core.media.pixels import with_area
+from core.media.strips import shrunk_to_page_area
 from core.pattern.motif import affine
 from core.system.arrays import Floats
 
@@ -78,7 +78,7 @@ def _centres(width: int, height: int) -> Floats:
 def find_lattice(image: Floats) -> Lattice | None:
     """The lattice of a picture (H, W, channels) that holds at least about three cells, or None."""
     height, width = image.shape[:2]
-    size = with_area(width, height, min(width * height, _SEARCH_AREA))
+    size = shrunk_to_page_area((width, height), _SEARCH_AREA)
     soft = cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (0, 0), 1)
     if min(size) < 16 or soft.var((0, 1)).sum() < 1e-5:
         return None

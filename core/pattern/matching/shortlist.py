@@ -15,8 +15,10 @@ from core.system.threads import kernel, parallel_map
 _PANEL, _PANEL_STEP = 384, 320
 _BAR = 2.0
 """The highest of many panels' logits must clear more than 0. Set on sampled scenes that no benchmark uses."""
-_DOUBT = -3.5
+KEEP_ABOVE = -3.5
 """A motif that is kept in error costs a tenth of a second; one that is dropped in error is lost."""
+RAW_THRESHOLD = _BAR + KEEP_ABOVE
+"""The same, in the network's own logits."""
 _MOST = 24
 
 
@@ -40,7 +42,7 @@ def presence(image: Floats) -> Floats:
 def built_in_shortlist(image: Floats) -> list[Motif]:
     """By the trained filter."""
     logits = presence(image)
-    return [library()[index].afresh() for index in np.argsort(-logits)[:_MOST] if logits[index] > _DOUBT]
+    return [library()[index].afresh() for index in np.argsort(-logits)[:_MOST] if logits[index] > KEEP_ABOVE]
 
 
 def colour_shortlist(colours: Floats, motifs: Sequence[Motif], slack: float = 0.3) -> list[Motif]:

@@ -1,12 +1,11 @@
 """The vectors that go into a design: each motif's, a tile's, and those of what is left over."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
 from core.media.picture import Picture
-from core.media.svg_document import SvgDocument
+from core.media.pixels import fitted
+from core.media.svg.document import SvgDocument
 from core.pattern.fitting.composite import pixel_costs
 from core.pattern.motif import Motif
 from core.pattern.output.design import Artwork
@@ -18,18 +17,20 @@ from core.vector.trace.picture import trace_pixels, working_size
 from core.vector.vectorize import DEFAULT_PATHS, vectorize
 
 _TILE_MARGIN = 5
+_SMALLEST_RASTER = 1024
 _SMALLEST_LEFTOVER = 24
 _RIPPLE = 0.12
 
 
-def artwork_of(motif: Motif) -> Artwork:
-    """A found motif is traced. A given SVG stays its own paths, and given pixels stay pixels."""
+def artwork_of(motif: Motif, largest: float = 0) -> Artwork:
+    """A found motif is traced, and a given SVG stays its paths. Pixels stay as many as the `largest` copy needs."""
     if motif.found:
         image = motif.picture.floats()
         return SvgPart(_traced(image, round(image[..., 3].sum() / 60) + 8), resolution=800)
     if isinstance(motif.picture.source, SvgDocument):
-        return replace(finish(vectorize(motif.picture)), resolution=4000)
-    return motif.picture.pixels()
+        return SvgPart(finish(vectorize(motif.picture, symbols=False)).scene)
+    size = motif.picture.size
+    return motif.picture.pixels(fitted(*size, min(max(size), max(_SMALLEST_RASTER, 2 * largest))))
 
 
 def tile_artwork(tile: Floats, bleed: int) -> SvgPart:

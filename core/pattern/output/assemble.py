@@ -31,12 +31,12 @@ def design_of(picture: Picture, layout: Layout, backdrop: Floats | None) -> Desi
     found = sorted((m for m in motifs if m.found), key=lambda m: -sum(e.pose.motif is m for e in layout.instances))
     named = {m: replace(m, id=f"found-{found.index(m) + 1}" if m.found else m.id, blur=(0, 0)).afresh() for m in motifs}
     copies = (Pose(named[e.pose.motif], to_picture(picture, layout.target) @ e.pose.matrix) for e in layout.instances)
-    return Design(*picture.size, layout.background if backdrop is None else None, tuple(copies))
+    return Design(picture.canvas, layout.background if backdrop is None else None, tuple(copies))
 
 
 def with_artwork(design: Design) -> Design:
     """With each motif drawn as SVG."""
-    return replace(design, artwork={motif: artwork_of(motif) for motif in design.counts()})
+    return replace(design, artwork={motif: artwork_of(motif, design.largest(motif)) for motif in design.counts()})
 
 
 def with_residual(design: Design, picture: Picture, image: Floats, layout: Layout) -> Design:
@@ -72,4 +72,4 @@ def tiled_design(picture: Picture, image: Floats, lattice: Lattice) -> Design | 
     background = commonest(tile[..., :3].reshape(-1, 3)) if tile[..., 3].min() > 0.99 else None
     residual, vectors = residual_of(image, flaws, picture), scale[:2, :2] @ lattice.vectors
     artwork = {motif: tile_artwork(tile, motif.bleed)}
-    return Design(*picture.size, background, copies, artwork, residual, True, vectors, Pose(motif, scale @ placed))
+    return Design(picture.canvas, background, copies, artwork, residual, True, vectors, Pose(motif, scale @ placed))

@@ -1,6 +1,5 @@
 """An ornament as an artist edits it: each motif once, and where its copies go."""
 
-import base64
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -9,13 +8,13 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from core.media import encode
+from core.media.canvas import Canvas
 from core.media.pixels import hex_colour, premultiplied, to_bytes
 from core.pattern.fitting.layout import Pose, commonest
 from core.pattern.motif import Motif
 from core.system.arrays import Floats, Pixels
 from core.vector.raster import render
-from core.vector.svg.write import SvgPart, SvgWriter, title_of
+from core.vector.svg.write import SvgPart, SvgWriter, matrix_text, matrix_values, use_of
 from core.vector.trace.fit import Points
 
 Artwork = SvgPart | Pixels
@@ -26,8 +25,7 @@ Artwork = SvgPart | Pixels
 class Design:
     """Copies are bottom first, placed in the picture's pixels."""
 
-    width: int
-    height: int
+    canvas: Canvas
     background: Floats | None
     copies: tuple[Pose, ...] = ()
     artwork: Mapping[Motif, Artwork] = field(default_factory=dict)
@@ -41,6 +39,14 @@ class Design:
     def counts(self) -> Counter[Motif]:
         """How many copies each motif has."""
         return Counter(copy.motif for copy in self.copies)
+
+    def largest(self, motif: Motif) -> float:
+        """The size of its largest copy, in pixels."""
+        return max(copy.size for copy in self.copies if copy.motif is motif)
+
+    def lattice_vectors(self) -> list[list[float]] | None:
+        """As the JSON holds them."""
+        return None if self.lattice is None else (self.lattice.T.round(4) + 0.0).tolist()
 
     def swapped(self, old: Motif, new: Motif, artwork: Artwork) -> "Design":
         """With `new` in the place of every copy of `old`, at the same size."""
@@ -64,66 +70,44 @@ class Design:
     def to_json(self) -> bytes:
         """The format of docs/pattern.md."""
         document = {
-            "width": self.width,
-            "height": self.height,
+            **self.canvas.stored(),
             "background": None if self.background is None else hex_colour(self.background),
             "motifs": [{"id": motif.id, "width": motif.box[2], "height": motif.box[3]} for motif in self.counts()],
-            "instances": [{"motif": copy.motif.id, "matrix": _own_matrix(copy)} for copy in self.copies],
-            "lattice": None if self.lattice is None else (self.lattice.T.round(4) + 0.0).tolist(),
+            "instances": [
+                {"motif": copy.motif.id, "matrix": matrix_values(copy.matrix @ copy.motif.from_own)}
+                for copy in self.copies
+            ],
+            "lattice": self.lattice_vectors(),
         }
         return json.dumps(document).encode()
 
-    def to_svg(self) -> str:
+    def to_svg(self, canvas: Canvas | None = None) -> str:
         """One `<symbol>` a motif and one `<use>` a copy."""
-        writer = SvgWriter()
-        groups = [writer.unique(name) for name in ("background", "ornament", "residual", "tile")]
+        writer = SvgWriter(canvas := canvas or self.canvas)
+        background, ornament, residual, tile = map(writer.unique, ("background", "ornament", "residual", "tile"))
         names = {motif: writer.unique(motif.id) for motif in self.counts()}
         for motif, name in names.items():
-            art = self.artwork[motif]
-            content = writer.paths(art) if isinstance(art, SvgPart) else [_embedded(art)]
-            box = "{:.6g} {:.6g}".format(*_canvas(art))
-            opening = f'<symbol id="{name}" viewBox="0 0 {box}" preserveAspectRatio="none">'
-            writer.definitions += [opening + title_of(motif.id), *content, "</symbol>"]
+            writer.define_symbol(name, motif.id, self.artwork[motif])
 
-        def use(motif: Motif) -> str:
-            x, y, width, height = np.add(motif.box, np.multiply(motif.bleed, (-1, -1, 2, 2)))
-            corner = f' x="{x:g}" y="{y:g}"' if x or y else ""
-            return f'<use xlink:href="#{names[motif]}"{corner} width="{width:g}" height="{height:g}"'
+        def use(motif: Motif, attributes: str = "") -> str:
+            return use_of(
+                names[motif], np.add(motif.box, np.multiply(motif.bleed, (-1, -1, 2, 2))).tolist(), attributes
+            )
 
-        canvas = f'width="{self.width}" height="{self.height}"'
+        def transform(copy: Pose) -> Floats:
+            return np.diag([*canvas.stretch, 1]) @ copy.matrix @ copy.motif.from_own
+
         if self.tile is None:
-            copies = [f'{use(copy.motif)} transform="{_transform(copy)}"/>' for copy in self.copies]
+            copies = [use(copy.motif, f' transform="{matrix_text(transform(copy))}"') for copy in self.copies]
         else:
-            size = 'width="{2:g}" height="{3:g}"'.format(*self.tile.motif.box)
-            place = f'patternUnits="userSpaceOnUse" patternTransform="{_transform(self.tile)}"'
-            writer.definitions.append(f'<pattern id="{groups[3]}" {size} {place}>{use(self.tile.motif)}/></pattern>')
-            copies = [f'<rect {canvas} fill="url(#{groups[3]})"/>']
-        layers = [[f'<g id="{groups[1]}">', *copies, "</g>"]] if copies else []
+            copies = [writer.tiled(tile, use(self.tile.motif), self.tile.motif.box[2:], transform(self.tile))]
+        layers = [[f'<g id="{ornament}">', *copies, "</g>"]] if copies else []
         if self.residual is not None:
-            layers.insert(self.residual_on_top, [f'<g id="{groups[2]}">', *writer.paths(self.residual), "</g>"])
-        ground = (
-            []
-            if self.background is None
-            else [f'<rect id="{groups[0]}" {canvas} fill="{hex_colour(self.background)}"/>']
-        )
-        return writer.document(self.width, self.height, [*ground, *(line for layer in layers for line in layer)])
-
-
-def _own_matrix(copy: Pose) -> list[float]:
-    return [float(f"{value:.6g}") for value in (copy.matrix @ copy.motif.from_own)[:2].T.round(6).flat]
-
-
-def _transform(copy: Pose) -> str:
-    return f"matrix({' '.join(f'{value:g}' for value in _own_matrix(copy))})"
-
-
-def _canvas(art: Artwork) -> tuple[int, int]:
-    return (art.scene.width, art.scene.height) if isinstance(art, SvgPart) else (art.shape[1], art.shape[0])
-
-
-def _embedded(pixels: Pixels) -> str:
-    data = base64.b64encode(encode.png(pixels)).decode()
-    return f'<image width="{pixels.shape[1]}" height="{pixels.shape[0]}" xlink:href="data:image/png;base64,{data}"/>'
+            paths = writer.paths(replace(self.residual, scene=self.residual.scene.scaled(*canvas.stretch)))
+            layers.insert(self.residual_on_top, [f'<g id="{residual}">', *paths, "</g>"])
+        if self.background is not None:
+            layers.insert(0, [f'<rect id="{background}" {writer.extent} fill="{hex_colour(self.background)}"/>'])
+        return writer.document([line for layer in layers for line in layer])
 
 
 def _shifted(colours: Floats, sample: Floats, goal: Floats) -> Floats:

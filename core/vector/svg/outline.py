@@ -8,8 +8,9 @@ import pathops
 from fontTools.svgLib.path import parse_path
 from picosvg.svg_transform import Affine2D
 
-from core.media.svg_values import Element, length, numbers, tag
+from core.media.svg.values import Element, length, numbers, tag
 from core.system.arrays import Floats
+from core.vector.scene import Fill, Shape
 from core.vector.svg.style import Style
 
 SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
@@ -131,6 +132,19 @@ def combined(first: pathops.Path, second: pathops.Path, operation: pathops.PathO
         return pathops.op(first, second, operation, fix_winding=True, keep_starting_points=False)
     except pathops.PathOpsError as error:
         raise UnsupportedError from error
+
+
+def clipped(path: pathops.Path, window: pathops.Path) -> pathops.Path:
+    """The part inside the window. A shape that lies inside keeps the very curves that its author drew."""
+    left, top, right, bottom = path.controlPointBounds
+    if window.isConvex and all(window.contains((x, y)) for x in (left, right) for y in (top, bottom)):
+        return path
+    return combined(path, window, pathops.PathOp.INTERSECTION)
+
+
+def shape_of(path: pathops.Path, fill: Fill, layer: str) -> Shape:
+    """The path as part of a scene."""
+    return Shape(contours_of(path), fill, layer, path.fillType == pathops.FillType.EVEN_ODD)
 
 
 def contours_of(path: pathops.Path) -> list[Floats]:

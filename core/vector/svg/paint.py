@@ -9,7 +9,7 @@ from picosvg.svg_transform import Affine2D
 
 from core.errors import LimnerError
 from core.media.pixels import css_colour
-from core.media.svg_values import Element, href, length, referred_id, tag
+from core.media.svg.values import Element, href, length, referred_id, tag
 from core.system.arrays import Floats
 from core.vector.scene import LINEAR, PAD, RADIAL, REFLECT, REPEAT, Fill
 from core.vector.svg.outline import UnsupportedError, Viewport, diagonal, transform_of
@@ -43,8 +43,7 @@ def fill_of(
 
 
 def _colour(text: str, current: str, opacity: float) -> Floats:
-    # Inkscape follows a colour with `icc-color(...)`.
-    text = (current if text.strip().lower() == "currentcolor" else text).partition("icc-color")[0]
+    text = current if text == "currentColor" else text
     try:
         return css_colour(text) * [1, 1, 1, opacity]
     except LimnerError as error:

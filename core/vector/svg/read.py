@@ -4,18 +4,21 @@ import copy
 from dataclasses import dataclass, replace
 from functools import cache
 
+import numpy as np
 import pathops
 from lxml import etree
 from picosvg.geometric_types import Rect
 from picosvg.svg_transform import Affine2D
 
-from core.media.svg_document import SvgDocument
-from core.media.svg_values import SVG, Element, href, length, numbers, referred_id, tag
-from core.vector.scene import Fill, Shape
+from core.media.svg.css import INHERITED
+from core.media.svg.document import SvgDocument
+from core.media.svg.values import SVG, Element, href, length, numbers, referred_id, tag
+from core.vector.scene import Fill, Scene, Shape
 from core.vector.svg import outline
+from core.vector.svg.copies import CopyReader
 from core.vector.svg.outline import SHAPES, UnsupportedError, Viewport, combined, transform_of
 from core.vector.svg.paint import box_frame, fill_of, fraction
-from core.vector.svg.style import INHERITED, Style, inherit, resolve_css
+from core.vector.svg.style import Style, inherit
 
 _GROUPS = {"svg", "g", "a", "switch"}
 _DRAWN = SHAPES | _GROUPS | {"use", "text", "image"}
@@ -28,6 +31,10 @@ class _Area:
     path: pathops.Path
     fill: Fill
     layer: str
+
+
+_Part = _Area | Shape | Element
+"""A `Shape` here stands in for a copy."""
 
 
 @dataclass(frozen=True)
@@ -46,18 +53,16 @@ class Drawing:
     def __init__(self, document: SvgDocument, size: tuple[int, int]) -> None:
         self._document = replace(document, root=copy.deepcopy(document.root))
         root = self._document.root
-        resolve_css(root)
         self._named = {element.get("id", ""): element for element in reversed(list(root.iter())) if element.get("id")}
+        self._copies = CopyReader(self._document, self._named, self._read_symbol_path)
+        self._size = size
         self._expand_uses()
         self._clip_union = cache(self._join_clip)
-        scale = Affine2D.identity().scale(size[0] / document.size[0], size[1] / document.size[1])
+        canvas = document.canvas
+        scale = Affine2D.identity().scale(size[0] / canvas.width, size[1] / canvas.height)
         self.parts: list[Shape | Element] = [
-            Shape(
-                outline.contours_of(part.path), part.fill, part.layer, part.path.fillType == pathops.FillType.EVEN_ODD
-            )
-            if isinstance(part, _Area)
-            else part
-            for part in self._read(root, _Place(INHERITED, scale, document.size, "drawing"))
+            outline.shape_of(part.path, part.fill, part.layer) if isinstance(part, _Area) else part
+            for part in self._read(root, _Place(INHERITED, scale, (canvas.width, canvas.height), "drawing"))
         ]
 
     def alone(self, elements: list[Element]) -> SvgDocument:
@@ -75,7 +80,7 @@ class Drawing:
 
     def _expand_uses(self) -> None:
         """Make each `<use>` a group around its own copy, so that whatever is drawn is one element."""
-        pending = list(self._document.root.iter(f"{{{SVG}}}use"))
+        pending = [use for use in self._document.root.iter(f"{{{SVG}}}use") if use not in self._copies.elements]
         while pending:
             use = pending.pop()
             if (used := self._named.get(href(use))) is None or any(tag(a) == "clipPath" for a in use.iterancestors()):
@@ -91,8 +96,9 @@ class Drawing:
             use[:] = [clone]
             pending += clone.iter(f"{{{SVG}}}use")
 
-    def _read(self, element: Element, place: _Place) -> list[_Area | Element]:
-        if tag(element) not in _DRAWN or tag(element) == "use" or element.get("display") == "none":
+    def _read(self, element: Element, place: _Place) -> list[_Part]:
+        is_copy = element in self._copies.elements
+        if tag(element) not in _DRAWN or (tag(element) == "use" and not is_copy) or element.get("display") == "none":
             return []
         try:
             if any(element.get(effect, "none") not in ("none", "normal") for effect in _EFFECTS):
@@ -100,15 +106,17 @@ class Drawing:
             to_picture = place.to_picture @ transform_of(element)
             if to_picture.is_degenerate():
                 return []
+            if is_copy:
+                return [*self._copies.shapes(element, to_picture, place.layer)]
             place = replace(place, style=inherit(place.style, element), to_picture=to_picture)
             parts = self._read_group(element, place) if tag(element) in _GROUPS else self._read_shape(element, place)
             if (clip := self._named.get(referred_id(element.get("clip-path", "")) or "")) is not None:
-                parts = _clipped(parts, self._clip_outline(clip, place, parts))
+                parts = _clipped(parts, self._clip_outline(clip, place, parts), self._size)
             return _faded(parts, fraction(element.get("opacity")))
         except UnsupportedError:
             return [element]
 
-    def _read_group(self, element: Element, place: _Place) -> list[_Area | Element]:
+    def _read_group(self, element: Element, place: _Place) -> list[_Part]:
         children, window, root = list(element), None, self._document.root
         if tag(element) == "svg":
             place, window = _enter_viewport(element, place)
@@ -119,9 +127,9 @@ class Drawing:
             place = replace(place, layer=name or place.layer)
         parts = [part for child in children for part in self._read(child, place)]
         overflows = element is root or element.get("overflow") in ("visible", "auto")
-        return parts if window is None or overflows else _clipped(parts, window)
+        return parts if window is None or overflows else _clipped(parts, window, self._size)
 
-    def _read_shape(self, element: Element, place: _Place) -> list[_Area | Element]:
+    def _read_shape(self, element: Element, place: _Place) -> list[_Part]:
         style = place.style
         marked = any(referred_id(style[f"marker-{where}"]) in self._named for where in ("start", "mid", "end"))
         if tag(element) not in SHAPES or marked:
@@ -129,7 +137,7 @@ class Drawing:
         path = outline.outline_of(element, place.viewport, style["fill-rule"])
         if style["visibility"] != "visible" or not len(path):
             return []
-        areas: list[_Area | Element] = []
+        areas: list[_Part] = []
         for role in ("stroke", "fill") if style["paint-order"].startswith("stroke") else ("fill", "stroke"):
             fill = fill_of(role, style, path, place.to_picture, place.viewport, self._named)
             if fill is None or not fill.colours[:, 3].any():
@@ -140,7 +148,15 @@ class Drawing:
                 areas.append(_Area(outline.bounded(path.transform(*place.to_picture)), fill, place.layer))
         return areas
 
-    def _clip_outline(self, clip: Element, place: _Place, parts: list[_Area | Element]) -> pathops.Path:
+    def _read_symbol_path(self, element: Element) -> list[tuple[pathops.Path, Fill]]:
+        parent = element.getparent()
+        assert parent is not None
+        parts = self._read(element, _Place(inherit(INHERITED, parent), Affine2D.identity(), (1, 1), ""))
+        if len(areas := _areas(parts)) < len(parts):
+            raise UnsupportedError
+        return [(area.path, area.fill) for area in areas]
+
+    def _clip_outline(self, clip: Element, place: _Place, parts: list[_Part]) -> pathops.Path:
         to_picture = place.to_picture @ transform_of(clip)
         if clip.get("clipPathUnits") == "objectBoundingBox":
             whole = pathops.Path()
@@ -184,26 +200,30 @@ def _enter_viewport(element: Element, place: _Place) -> tuple[_Place, pathops.Pa
     return inside, outline.bounded(outline.rectangle(*window).transform(*place.to_picture))
 
 
-def _areas(parts: list[_Area | Element]) -> list[_Area]:
+def _areas(parts: list[_Part]) -> list[_Area]:
     return [part for part in parts if isinstance(part, _Area)]
 
 
-def _clipped(parts: list[_Area | Element], window: pathops.Path) -> list[_Area | Element]:
-    def clip(area: _Area) -> _Area:
-        left, top, right, bottom = area.path.controlPointBounds
-        # A shape that lies inside keeps the very curves that its author drew.
-        if window.isConvex and all(window.contains((x, y)) for x in (left, right) for y in (top, bottom)):
-            return area
-        return replace(area, path=combined(area.path, window, pathops.PathOp.INTERSECTION))
+def _clipped(parts: list[_Part], window: pathops.Path, size: tuple[int, int]) -> list[_Part]:
+    """A copy cannot be cut, so it takes the window with it."""
+    unit = Scene.pack(*size, [outline.shape_of(window, Fill(np.ones((1, 4))), "clip")]).resized(1, 1)
+    within = cache(lambda copy: replace(copy, clip=copy.clip or unit))
 
-    return [clip(part) if isinstance(part, _Area) else part for part in parts]
+    def clip(part: _Part) -> _Part:
+        if isinstance(part, Shape):
+            return replace(part, copy=within(part.copy))
+        return replace(part, path=outline.clipped(part.path, window)) if isinstance(part, _Area) else part
+
+    return list(map(clip, parts))
 
 
-def _faded(parts: list[_Area | Element], opacity: float) -> list[_Area | Element]:
+def _faded(parts: list[_Part], opacity: float) -> list[_Part]:
     """A group fades as a whole, so what its opaque members hide must be cut away before each fades alone."""
     if opacity == 1:
         return parts
-    faded: list[_Area | Element] = []
+    if any(isinstance(part, Shape) for part in parts):
+        raise UnsupportedError
+    faded: list[_Part] = []
     hidden = pathops.Path()
     for part in reversed(parts if opacity else []):
         if isinstance(part, _Area):

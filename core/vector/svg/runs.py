@@ -2,7 +2,7 @@
 
 import itertools
 
-from core.media.svg_document import SvgDocument
+from core.media.svg.document import SvgDocument
 from core.vector.scene import Shape
 from core.vector.svg.read import Drawing
 

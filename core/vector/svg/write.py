@@ -1,21 +1,29 @@
 """Compact SVG from scenes, in the subset that every editor opens."""
 
+import base64
 import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from xml.sax.saxutils import escape
 
 import numpy as np
 
-from core.media.picture import printable
-from core.media.pixels import to_bytes
-from core.system.arrays import Floats
+from core.media import encode
+from core.media.canvas import Canvas
+from core.media.file import printable
+from core.media.pixels import hex_colour, to_bytes
+from core.media.strips import page_side
+from core.system.arrays import Bools, Floats, Pixels
 from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Scene
+from core.vector.symbols import Symbol, Tiling, placements
 
+FINE = 40_000
+"""The resolution for paths that were read from an SVG, and so are exact."""
+_PRINT_RESOLUTION = 10
 _SPREADS = {REFLECT: ' spreadMethod="reflect"', REPEAT: ' spreadMethod="repeat"'}
 
 
@@ -34,14 +42,16 @@ class SvgPart:
     @property
     def decimals(self) -> int:
         """The digits after the point that give that resolution."""
-        return max(0, math.ceil(math.log10(self.resolution / max(self.scene.width, self.scene.height))))
+        return max(0, math.ceil(math.log10(self.resolution / page_side((self.scene.width, self.scene.height)))))
 
 
 class SvgWriter:
     """Collects a document's definitions, and keeps its ids apart."""
 
-    def __init__(self) -> None:
+    def __init__(self, canvas: Canvas) -> None:
+        self.canvas, self.extent = canvas, 'width="{:.9g}" height="{:.9g}"'.format(*canvas.view_box)
         self.definitions: list[str] = []
+        self._symbols: dict[tuple[Symbol, bytes], str] = {}
         self._taken: Counter[str] = Counter()
 
     def unique(self, name: str) -> str:
@@ -51,13 +61,14 @@ class SvgWriter:
         self._taken[name] += 1
         return name if self._taken[name] == 1 else self.unique(f"{name[:50]}-{self._taken[name]}")
 
-    def paths(self, part: SvgPart) -> list[str]:
-        """One element for each of the part's paths."""
+    def paths(self, part: SvgPart, tinted: Bools | None = None) -> list[str]:
+        """One element for each of the part's paths. Those that are `tinted` have no fill of their own."""
         scene, decimals = part.scene, part.decimals
         colours, elements = to_bytes(scene.colours[:, :3]).tobytes().hex(), []
         for path, outline in enumerate(path_data(scene, decimals)):
             if scene.kinds[path] == FLAT:
                 paint = _colour(scene, colours, scene.stop_starts[path], "fill", "fill-opacity")
+                paint = paint.partition(" ")[2] if tinted is not None and tinted[path] else paint
             else:
                 name = self.unique(f"g{len(self.definitions)}")
                 self.definitions.append(_gradient(scene, colours, path, name, decimals))
@@ -66,25 +77,113 @@ class SvgWriter:
             elements.append(f'<path d="{outline}" {paint}{rule}/>')
         return elements
 
-    def layers(self, part: SvgPart) -> list[str]:
-        """The part's paths, in one named group for each run of them in the same layer."""
-        lines = []
-        for layer, run in itertools.groupby(zip(part.scene.layers, self.paths(part), strict=True), itemgetter(0)):
-            lines += [f'<g id="{self.unique(layer)}">', *(element for _, element in run), "</g>"]
-        if part.clip is None:
-            return lines
-        name, data = self.unique(f"{part.name}-clip"), "".join(path_data(part.clip, part.decimals))
-        self.definitions.append(f'<clipPath id="{name}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
-        return [f'<g id="{self.unique(part.name)}" clip-path="url(#{name})">', *lines, "</g>"]
+    def define_symbol(self, name: str, title: str, art: SvgPart | Pixels) -> None:
+        """A `<symbol>` under an id from `unique`. A copy stretches it over its own width and height."""
+        if isinstance(art, SvgPart):
+            content, (width, height) = self.paths(art), (art.scene.width, art.scene.height)
+        else:
+            data, (height, width) = base64.b64encode(encode.png(art)).decode(), art.shape[:2]
+            content = [f'<image width="{width}" height="{height}" xlink:href="data:image/png;base64,{data}"/>']
+        opening = f'<symbol id="{name}" viewBox="0 0 {width} {height}" preserveAspectRatio="none">'
+        self.definitions += [opening + title_of(title), *content, "</symbol>"]
 
-    def document(self, width: int, height: int, body: Sequence[str], title: str = "") -> str:
+    def tiled(self, name: str, use: str, cell: Sequence[float], transform: Floats) -> str:
+        """Defines a `<pattern>` of that `<use>`, and returns the rectangle that it fills."""
+        place = f'patternUnits="userSpaceOnUse" patternTransform="{matrix_text(transform)}"'
+        self.definitions.append(
+            f'<pattern id="{name}" width="{cell[0]:g}" height="{cell[1]:g}" {place}>{use}</pattern>'
+        )
+        return f'<rect {self.extent} fill="url(#{name})"/>'
+
+    def layers(self, part: SvgPart) -> list[str]:
+        """The part's paths and copies, in one named group for each run of them in the same layer."""
+        scene, lines = part.scene.scaled(*self.canvas.stretch), list[str]()
+        rows = zip(scene.layers, scene.copies, self._elements(replace(part, scene=scene)), strict=True)
+        for layer, run in itertools.groupby(rows, itemgetter(0)):
+            lines.append(f'<g id="{self.unique(layer)}">')
+            for _, members in itertools.groupby(run, lambda row: id(row[1] and row[1].clip)):
+                _, copies, elements = zip(*members, strict=True)
+                lines += self._clipped(
+                    list(filter(None, elements)), copies[0] and copies[0].clip, "copies", part.decimals
+                )
+            lines.append("</g>")
+        return self._clipped(lines, part.clip, part.name, part.decimals)
+
+    def document(self, body: Sequence[str], title: str = "") -> str:
         """The whole file."""
         linked = any("xlink:" in line for line in (*self.definitions, *body))
         namespaces = 'xmlns="http://www.w3.org/2000/svg"' + ' xmlns:xlink="http://www.w3.org/1999/xlink"' * linked
-        head = [f'<svg {namespaces} width="{width}" height="{height}" viewBox="0 0 {width} {height}">']
+        size = 'width="{}" height="{}" viewBox="0 0 {:.9g} {:.9g}"'.format(*self.canvas.lengths, *self.canvas.view_box)
+        head = [f"<svg {namespaces} {size}>"]
         head += [title_of(title)] if title else []
         head += ["<defs>", *self.definitions, "</defs>"] if self.definitions else []
         return "\n".join([*head, *body, "</svg>\n"])
+
+    def _clipped(self, lines: list[str], clip: Scene | None, name: str, decimals: int) -> list[str]:
+        if clip is None:
+            return lines
+        outline = clip.scaled(*np.divide(self.canvas.view_box, (clip.width, clip.height)))
+        link, data = self.unique(f"{name}-clip"), "".join(path_data(outline, decimals))
+        self.definitions.append(f'<clipPath id="{link}"><path d="{data}" clip-rule="evenodd"/></clipPath>')
+        return [f'<g id="{self.unique(name)}" clip-path="url(#{link})">', *lines, "</g>"]
+
+    def _elements(self, part: SvgPart) -> list[str]:
+        """For each path. A copy is written in the place of its first stand-in, and a tiling in its first copy's."""
+        scene = part.scene
+        if not any(scene.copies):
+            return self.paths(part)
+        plain = Scene.pack(scene.width, scene.height, [shape for shape in scene.shapes() if shape.copy is None])
+        paths, tilings = iter(self.paths(replace(part, scene=plain))), set[Tiling]()
+        elements = ["" if copy else next(paths) for copy in scene.copies]
+        for placed in placements(scene):
+            copy, transform = placed.copy, f' transform="{matrix_text(placed.transform)}"'
+            if copy.tiling in tilings:
+                continue
+            name = self._symbol_id(copy.symbol, placed.colours)
+            if copy.symbol.tinted is not None:
+                element = f'<use xlink:href="#{name}" fill="{hex_colour(placed.colours[0])}"{transform}/>'
+            elif copy.tiling is None:
+                element = use_of(name, copy.viewport, transform)
+            else:
+                tilings.add(copy.tiling)
+                element = self.tiled(
+                    self.unique("tile"), use_of(name, copy.viewport), copy.tiling.cell, placed.transform
+                )
+            elements[placed.paths.start] = element
+        return elements
+
+    def _symbol_id(self, symbol: Symbol, colours: Floats) -> str:
+        key = symbol, b"" if symbol.tinted is not None else to_bytes(colours).tobytes()
+        if key not in self._symbols:
+            self._symbols[key] = name = self.unique(symbol.name)
+            art = symbol.art if symbol.tinted is not None else symbol.recoloured(colours)
+            part = (
+                SvgPart(art, _PRINT_RESOLUTION if symbol.tinted is not None else FINE)
+                if isinstance(art, Scene)
+                else art
+            )
+            if symbol.tinted is not None and isinstance(part, SvgPart):
+                self.definitions.append(f'<g id="{name}">{"".join(self.paths(part, symbol.tinted))}</g>')
+            else:
+                self.define_symbol(name, symbol.title, part)
+        return self._symbols[key]
+
+
+def use_of(name: str, viewport: Sequence[float], attributes: str = "") -> str:
+    """A copy of a symbol."""
+    x, y, width, height = viewport
+    corner = f' x="{x:g}" y="{y:g}"' if x or y else ""
+    return f'<use xlink:href="#{name}"{corner} width="{width:g}" height="{height:g}"{attributes}/>'
+
+
+def matrix_values(matrix: Floats) -> list[float]:
+    """SVG's six numbers, from a (3, 3) matrix."""
+    return [float(f"{value:.6g}") + 0.0 for value in matrix[:2].T.round(6).flat]
+
+
+def matrix_text(matrix: Floats) -> str:
+    """A transform attribute's value."""
+    return f"matrix({' '.join(f'{value:g}' for value in matrix_values(matrix))})"
 
 
 def title_of(text: str) -> str:
@@ -92,11 +191,11 @@ def title_of(text: str) -> str:
     return f"<title>{escape(printable(text))}</title>"
 
 
-def write_svg(parts: Sequence[SvgPart], title: str = "") -> str:
+def write_svg(parts: Sequence[SvgPart], canvas: Canvas, title: str = "") -> str:
     """A document of layered parts, bottom first."""
-    writer = SvgWriter()
+    writer = SvgWriter(canvas)
     body = [line for part in parts for line in writer.layers(part)]
-    return writer.document(parts[0].scene.width, parts[0].scene.height, body, title)
+    return writer.document(body, title)
 
 
 def path_data(scene: Scene, decimals: int) -> list[str]:

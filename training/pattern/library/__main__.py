@@ -7,7 +7,8 @@ import numpy as np
 from PIL import ImageColor
 from skimage.measure import find_contours
 
-from core.pattern.motif import LIBRARY
+from core.media.canvas import Canvas
+from core.pattern.spec import LIBRARY
 from core.system.arrays import Floats
 from core.vector.scene import Fill, Scene, Shape
 from core.vector.svg.write import SvgPart, SvgWriter
@@ -60,8 +61,8 @@ def _svg(parts: list[Part], main: str, second: str) -> str:
     x, y, width, height = cv2.boundingRect(np.any([part.figure for part in parts], axis=0).astype(np.uint8))
     side = max(width, height) + 4 * UNIT
     scene = Scene.pack(1, 1, shapes).moved((side - width) / 2 - x, (side - height) / 2 - y, side, side)
-    writer = SvgWriter()
-    return writer.document(_SIZE, _SIZE, writer.paths(SvgPart(scene.resized(_SIZE, _SIZE), resolution=1000)))
+    writer = SvgWriter(Canvas(_SIZE, _SIZE))
+    return writer.document(writer.paths(SvgPart(scene.resized(_SIZE, _SIZE), resolution=1000)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.media.resvg import svg_pixels
+from core.media.svg.resvg import svg_pixels
 from core.system.arrays import Bools, Ints
 from core.vector.trace.fit import Points
 

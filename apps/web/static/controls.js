@@ -1,0 +1,90 @@
+// A tool's options and inputs, each drawn from its declaration.
+import { chooseFiles, fileAt, setValues } from "./actions.js";
+import { served } from "./files.js";
+import { chosen, whyOff } from "./order.js";
+import { Thumbnail } from "./pictures.js";
+import { html, useRef } from "./vendor/libraries.js";
+
+export function FileButton({ label, name = label, onFiles, multiple = false, accept }) {
+  const input = useRef();
+  const onChange = ({ target }) => {
+    if (target.files.length) onFiles([...target.files]);
+    target.value = "";
+  };
+  return html`<button type="button" onClick=${() => input.current.click()}>${label}</button>
+    <input type="file" hidden ref=${input} aria-label=${name} multiple=${multiple} accept=${accept} onChange=${onChange} />`;
+}
+
+export function Choices({ name, choices, value, onChoose }) {
+  return html`<div class="choices">
+    ${choices.map(([label, own]) => html`<label><input type="radio" name=${name} checked=${own === value} onChange=${() => onChoose(own)} />${label}</label>`)}
+  </div>`;
+}
+
+export function Tile({ caption, pressed, onClick, children }) {
+  return html`<button type="button" class="tile" aria-pressed=${pressed} title=${caption} onClick=${onClick}>${children}<span>${caption}</span></button>`;
+}
+
+function Files({ tab, control, value, set }) {
+  const files = [value].flat().filter((each) => each?.blob);
+  const remove = (file) => set(files.length > 1 ? files.filter((each) => each !== file) : control.default);
+  const onFiles = (added) => chooseFiles(tab, control, added);
+  return html`${files.map(
+    (file) => html`<div class="file">
+      ${files.length <= 12 && html`<${Thumbnail} source=${file} />`}<span>${file.name}</span>
+      <button type="button" aria-label=${`Remove ${file.name}`} onClick=${() => remove(file)}>Remove</button>
+    </div>`,
+  )}
+    <div class="tiles">
+      <${FileButton} label=${control.choices.length ? "Your own…" : "Choose…"} name=${control.label} multiple=${control.kind === "pictures"} onFiles=${onFiles} />
+      ${Object.entries(control.samples ?? {}).map(([caption, path]) => html`<${Tile} caption=${caption} onClick=${async () => onFiles([await fileAt(path)])}><img src=${served(path)} alt="" /><//>`)}
+    </div>`;
+}
+
+/** What is typed stays as it is, so "0." can be typed on to "0.5". Empty is the default. */
+function NumberField({ control, value, set }) {
+  const text = useRef("");
+  if ((text.current === "" ? null : Number(text.current)) !== value) text.current = value ?? "";
+  const onInput = ({ target }) => {
+    text.current = target.value;
+    set(target.value === "" ? null : Number(target.value), true);
+  };
+  const { label, minimum, maximum, step, unset } = control;
+  return html`<div class="row">
+    ${step && html`<input type="range" aria-label=${`${label}, slider`} min=${minimum} max=${maximum} step=${step} value=${value ?? unset ?? control.default} onInput=${onInput} />`}
+    <input type="number" aria-label=${label} min=${minimum} max=${maximum} step=${control.kind === "integer" ? 1 : "any"} placeholder=${unset ?? control.default ?? "Automatic"} value=${text.current} onInput=${onInput} />
+  </div>`;
+}
+
+function Colour({ control, value, set }) {
+  return html`<div class="row">
+    <input type="color" aria-label=${`${control.label}, picker`} value=${/^#[\da-f]{6}$/i.test(value) ? value : "#808080"} onChange=${({ target }) => set(target.value)} />
+    <input type="text" aria-label=${control.label} placeholder="teal, #3f78b5" value=${value ?? ""} onChange=${({ target }) => set(target.value.trim() || null)} />
+    <button type="button" aria-pressed=${!value} onClick=${() => set(null)}>${control.unset}</button>
+  </div>`;
+}
+
+export function Control({ tab, mode, work, control }) {
+  const { name, label, kind, choices, help, unset } = control;
+  const [value, why] = [chosen(mode, work, name), whyOff(mode, work, control)];
+  const set = (given, continuing) => setValues(tab, { [name]: given }, continuing && name);
+  const own = { tab, control, value, set };
+  // A project may hold a value that is not among those offered.
+  const offered =
+    choices.length && !value?.blob && !choices.some(([, each]) => each === value)
+      ? [...choices, [`${value}`, value]]
+      : choices;
+  return html`<fieldset disabled=${Boolean(why)}>
+    ${
+      kind === "boolean"
+        ? html`<label><input type="checkbox" checked=${value} onChange=${({ target }) => set(target.checked)} />${label}</label>`
+        : html`<legend>${label}</legend>`
+    }
+    ${offered.length > 0 && html`<${Choices} name=${name} choices=${offered} value=${value} onChoose=${(each) => set(each)} />`}
+    ${kind.startsWith("picture") && html`<${Files} ...${own} />`}
+    ${kind === "colour" && html`<${Colour} ...${own} />`}
+    ${!offered.length && kind === "string" && html`<input type="text" aria-label=${label} placeholder=${unset} value=${value ?? ""} onInput=${({ target }) => set(target.value, true)} />`}
+    ${!offered.length && ["integer", "number"].includes(kind) && html`<${NumberField} ...${own} />`}
+    ${(why || help) && html`<small>${why ?? help}</small>`}
+  </fieldset>`;
+}

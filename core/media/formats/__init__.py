@@ -1,0 +1,1 @@
+"""Decoders of pixel formats and of PDF."""

@@ -1,0 +1,76 @@
+"""A Photoshop document's merged picture."""
+
+import io
+import logging
+import struct
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from psd_tools import PSDImage
+from psd_tools.constants import ColorMode, Resource, Tag
+
+from core.media import limits
+from core.media.formats.bitmap import settled
+from core.media.formats.colour import gamma_encoded, samples_as_bytes
+from core.media.pixels import to_bytes
+from core.system.arrays import Pixels
+
+# Every other mode is read from its first channel, as grey.
+_MODES = {ColorMode.RGB: "RGB", ColorMode.CMYK: "CMYK", ColorMode.LAB: "LAB", ColorMode.INDEXED: "P"}
+_MERGED_ALPHA = (Tag.SAVING_MERGED_TRANSPARENCY, Tag.SAVING_MERGED_TRANSPARENCY16, Tag.SAVING_MERGED_TRANSPARENCY32)
+_FIXED_POINT = 65536
+logging.getLogger("psd_tools").setLevel(logging.CRITICAL)
+
+
+def decode(content: bytes) -> Image.Image:
+    """RGBA."""
+    height, width = struct.unpack_from(">II", content, 14)
+    limits.check_pixels(width, height)
+    psd: Any = PSDImage.open(io.BytesIO(content), max_alloc_bytes=2 * limits.JOB_BYTES)
+    # Without "Maximize compatibility", Photoshop stores the layers and a blank in place of their merger.
+    rgba = _merged(psd) if psd.has_preview() else settled(psd.composite())
+    if resolution := psd.image_resources.get_data(Resource.RESOLUTION_INFO):
+        rgba.info["dpi"] = resolution.horizontal / _FIXED_POINT, resolution.vertical / _FIXED_POINT
+    return rgba
+
+
+def _merged(psd: Any) -> Image.Image:
+    """psd-tools' own picture takes any extra channel for transparency, so it is put together from the channels."""
+    if psd.color_mode == ColorMode.BITMAP:
+        return settled(psd.topil())
+    mode, stored = _MODES.get(psd.color_mode, "L"), psd.low_level.image_data.get_data(psd.low_level.header)
+    kind = {8: "u1", 16: ">u2", 32: ">f4"}[psd.depth]
+    planes = [np.frombuffer(plane, kind).reshape(psd.height, psd.width) for plane in stored]
+    # At 32 bits, colours are linear light.
+    colours = [samples_as_bytes(gamma_encoded(p) if psd.depth == 32 else p, psd.depth) for p in planes[: len(mode)]]
+    alpha = samples_as_bytes(planes[len(mode)], psd.depth) if len(planes) > len(mode) and _has_alpha(psd) else None
+    if alpha is not None and mode not in ("LAB", "P"):
+        colours = [_without_matte(plane, alpha) for plane in colours]
+    bands = [Image.fromarray(255 - plane if mode == "CMYK" else plane) for plane in colours]
+    image = Image.merge("L" if mode == "P" else mode, bands)
+    if mode == "P":
+        image.putpalette(psd.low_level.color_mode_data.interleave())
+        if (clear := psd.image_resources.get_data(Resource.TRANSPARENCY_INDEX)) is not None:
+            image.info["transparency"] = int(clear)
+    if psd.depth != 32:
+        image.info["icc_profile"] = psd.image_resources.get_data(Resource.ICC_PROFILE)
+    rgba = settled(image)
+    if alpha is not None:
+        rgba.putalpha(Image.fromarray(alpha))
+    return rgba
+
+
+def _has_alpha(psd: Any) -> bool:
+    """Whether the first extra channel is transparency. Unless the file says so, it is a saved selection."""
+    layers, names = psd.low_level.layer_and_mask_information.layer_info, Resource.ALPHA_IDENTIFIERS
+    return (
+        (layers is not None and layers.layer_count < 0)
+        or any(key in (psd.tagged_blocks or ()) for key in _MERGED_ALPHA)
+        or next(iter(psd.image_resources.get_data(names) or ()), None) == 0
+    )
+
+
+def _without_matte(plane: Pixels, alpha: Pixels) -> Pixels:
+    """Photoshop stores the merged colours over white."""
+    return to_bytes((plane - np.float32(255) + alpha) / np.maximum(alpha, 1))

@@ -1,0 +1,1 @@
+"""A user's SVG: parsed within bounds, its CSS resolved, and drawn."""

@@ -1,0 +1,298 @@
+# Written by `python -m limner._stub` from the tools' declarations.
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from core.errors import LimnerError as LimnerError
+from core.errors import OptionError as OptionError
+from core.tool import Preview as Preview
+from core.tool import Result as Result
+from core.edit.spec import VectorFacts as VectorFacts
+from core.garment.spec import GarmentFacts as GarmentFacts
+from core.manga.spec import ColorizeFacts as ColorizeFacts
+from core.manga.spec import ScreenFacts as ScreenFacts
+from core.paint.spec import PaintFacts as PaintFacts
+from core.pattern.spec import PatternFacts as PatternFacts
+from core.tool import Facts as Facts
+
+_Source: TypeAlias = str | os.PathLike[str] | bytes | Image | NDArray[Any] | Result[Any]
+
+class _Trace:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        paths: int | None = None,
+    ) -> Result[VectorFacts]:
+        """Turn a picture into a layered SVG, or tidy an SVG into plain filled paths.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            paths: The most paths. Without it, 2,000 for a picture, or for each page of a strip; an SVG keeps its own.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        paths: int | None = None,
+    ) -> Iterator[Preview | Result[VectorFacts]]:
+        """Previews of the work so far, and last the result."""
+
+trace: _Trace
+
+class _Edit:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        prompt: str = '',
+        region: str | Sequence[str] = (),
+        only: Literal['shape', 'color'] | None = None,
+        quality: Literal['draft', 'standard', 'paper'] = 'standard',
+        strength: float = 1.0,
+        source: str = '',
+        paths: int | None = None,
+        seed: int = 0,
+        mask: _Source | None = None,
+    ) -> Result[VectorFacts]:
+        """Change a picture or an SVG by describing it, and get a layered SVG.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            prompt: What the picture should become.
+            region: X,Y,W,H=TEXT: a box with a prompt of its own. May be repeated.
+            only: Change only the shapes, or only the colours.
+            quality: Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes.
+            strength: How far the picture may change.
+            source: What the picture is now. The edit moves away from it.
+            paths: The most paths. Without it, 2,000 for a picture, or for each page of a strip; an SVG keeps its own.
+            seed: The same seed gives the same result on the same machine.
+            mask: A picture that is white where the edit may happen.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        prompt: str = '',
+        region: str | Sequence[str] = (),
+        only: Literal['shape', 'color'] | None = None,
+        quality: Literal['draft', 'standard', 'paper'] = 'standard',
+        strength: float = 1.0,
+        source: str = '',
+        paths: int | None = None,
+        seed: int = 0,
+        mask: _Source | None = None,
+    ) -> Iterator[Preview | Result[VectorFacts]]:
+        """Previews of the work so far, and last the result."""
+
+edit: _Edit
+
+class _Garment:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        color: str | None = None,
+        scale: float = 1.0,
+        size: int | None = None,
+        transparent: bool = False,
+        seed: int = 0,
+        fabric: _Source | None = None,
+        hints: _Source | None = None,
+    ) -> Result[GarmentFacts]:
+        """Turn a sketch of a top, dress, skirt or trousers into a product photo.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            color: The cloth's colour, as CSS writes it. Without it, the seed picks one.
+            scale: The size of the fabric's print. At 1, it spans half the garment.
+            size: The longer side in pixels.
+            transparent: Leave the background clear, not white.
+            seed: The same seed gives the same result on the same machine.
+            fabric: A swatch or a print. Where it is transparent, the colour shows.
+            hints: A transparent picture of the sketch's size. Each mark colours its panel.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        color: str | None = None,
+        scale: float = 1.0,
+        size: int | None = None,
+        transparent: bool = False,
+        seed: int = 0,
+        fabric: _Source | None = None,
+        hints: _Source | None = None,
+    ) -> Iterator[Preview | Result[GarmentFacts]]:
+        """Previews of the work so far, and last the result."""
+
+garment: _Garment
+
+class _Screen:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        tones: Literal['mixed', 'dots', 'lines', 'cross', 'sand', 'waves', 'stars'] = 'mixed',
+        angle: float | None = None,
+        dpi: int | None = None,
+        lpi: float | None = None,
+    ) -> Result[ScreenFacts]:
+        """Turn colour art into a black-and-white screentoned page.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            tones: With mixed, each colour gets its own tone.
+            angle: Of the chosen kind, in degrees anticlockwise. Dots take 45.
+            dpi: Make the page for print at this resolution.
+            lpi: Rows of tone to the printed inch.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        tones: Literal['mixed', 'dots', 'lines', 'cross', 'sand', 'waves', 'stars'] = 'mixed',
+        angle: float | None = None,
+        dpi: int | None = None,
+        lpi: float | None = None,
+    ) -> Iterator[Preview | Result[ScreenFacts]]:
+        """Previews of the work so far, and last the result."""
+
+screen: _Screen
+
+class _Colorize:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        seed: int = 0,
+        reference: _Source | None = None,
+        hints: _Source | None = None,
+    ) -> Result[ColorizeFacts]:
+        """Colour a toned, grey or bare manga page.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            seed: The same seed gives the same result on the same machine.
+            reference: A colour picture to take the colours from.
+            hints: A transparent picture of the page's size, with marks in the colours you want.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        seed: int = 0,
+        reference: _Source | None = None,
+        hints: _Source | None = None,
+    ) -> Iterator[Preview | Result[ColorizeFacts]]:
+        """Previews of the work so far, and last the result."""
+
+colorize: _Colorize
+
+class _Retone:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        flat: bool = False,
+        scale: float = 1.0,
+        tones: Literal['dots', 'lines', 'cross', 'sand', 'waves', 'stars', 'fill'] | None = None,
+        angle: float | None = None,
+        density: float | None = None,
+        mask: _Source | None = None,
+    ) -> Result[Facts]:
+        """Flatten, resize, swap or repair a page's screentone.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            flat: Turn tone into even grey.
+            scale: Resize the page and lay its tone again, with no moire.
+            tones: The kind of tone to lay under the mask. fill erases it into the tone around it.
+            angle: Of the chosen kind, in degrees anticlockwise. Dots take 45.
+            density: The new tone's share of ink, in percent. Without it, as it was.
+            mask: A picture that is white where the tone should change.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        flat: bool = False,
+        scale: float = 1.0,
+        tones: Literal['dots', 'lines', 'cross', 'sand', 'waves', 'stars', 'fill'] | None = None,
+        angle: float | None = None,
+        density: float | None = None,
+        mask: _Source | None = None,
+    ) -> Iterator[Preview | Result[Facts]]:
+        """Previews of the work so far, and last the result."""
+
+retone: _Retone
+
+class _Paint:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        strokes: int | None = None,
+        size: int | None = None,
+        refine: bool = False,
+        seed: int = 0,
+        brush: _Source | None = None,
+        mask: _Source | None = None,
+    ) -> Result[PaintFacts]:
+        """Turn a photo into a painting of brush strokes.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            strokes: The most strokes. Without it, 3,000, and as many for each page of a strip.
+            size: The longer side in pixels. The same strokes are drawn again, crisp.
+            refine: Polish the strokes by gradient descent: closer, and a few seconds slower.
+            seed: The same seed gives the same result on the same machine.
+            brush: One of oil, watercolour, pastel, flat, or a picture of one stroke. Without it, oil.
+            mask: A picture that is white where the painting should be most detailed.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        strokes: int | None = None,
+        size: int | None = None,
+        refine: bool = False,
+        seed: int = 0,
+        brush: _Source | None = None,
+        mask: _Source | None = None,
+    ) -> Iterator[Preview | Result[PaintFacts]]:
+        """Previews of the work so far, and last the result."""
+
+paint: _Paint
+
+class _Pattern:
+    def __call__(
+        self,
+        image: _Source,
+        *,
+        motifs: _Source | Sequence[_Source] | None = None,
+        recolor: str | Sequence[str] | Mapping[str, str] | None = None,
+        swap: str | Sequence[str] | Mapping[str, str] | None = None,
+    ) -> Result[PatternFacts]:
+        """Turn a picture of an ornament into an SVG in which each motif is drawn once and reused.
+
+        Args:
+            image: A path, bytes, a PIL picture, an array, a result or a project.
+            motifs: Your own motifs: SVG, or pictures with transparency. Without it they are found.
+            recolor: MOTIF=COLOUR: change a motif's main colour.
+            swap: MOTIF=MOTIF: put another motif in the place of every copy.
+        """
+    def stream(
+        self,
+        image: _Source,
+        *,
+        motifs: _Source | Sequence[_Source] | None = None,
+        recolor: str | Sequence[str] | Mapping[str, str] | None = None,
+        swap: str | Sequence[str] | Mapping[str, str] | None = None,
+    ) -> Iterator[Preview | Result[PatternFacts]]:
+        """Previews of the work so far, and last the result."""
+
+pattern: _Pattern
