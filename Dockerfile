@@ -1,4 +1,5 @@
 # One image for CPU and GPU hosts: the wheels bring their own CUDA libraries, and `--gpus all` brings the driver.
+# Limner is Apache-2.0, but the image also holds pillow-heif's wheels (GPLv2) and CairoSVG (LGPL).
 FROM python:3.11-slim
 
 COPY packages.txt /tmp/packages.txt

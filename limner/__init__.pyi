@@ -31,7 +31,7 @@ class _Trace:
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
-            paths: The most paths. Without it, 2,000 for a picture, or for each page of a strip; an SVG keeps its own.
+            paths: The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.
         """
     def stream(
         self,
@@ -68,7 +68,7 @@ class _Edit:
             quality: Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes.
             strength: How far the picture may change.
             source: What the picture is now. The edit moves away from it.
-            paths: The most paths. Without it, 2,000 for a picture, or for each page of a strip; an SVG keeps its own.
+            paths: The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.
             seed: The same seed gives the same result on the same machine.
             mask: A picture that is white where the edit may happen.
         """

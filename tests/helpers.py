@@ -4,8 +4,10 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from click.testing import CliRunner
 from PIL import Image
 
+from apps import cli
 from benchmarks.studio import LIMNER
 from core.media.picture import Picture, read_picture
 from core.media.pixels import premultiplied
@@ -21,6 +23,10 @@ EXAMPLES = ROOT / "core/examples"
 def limner(folder, *arguments, **environment):
     command = [LIMNER, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | environment)
+
+
+def run(line):
+    return CliRunner().invoke(cli.limner, line.split(), catch_exceptions=False)
 
 
 def example(name, size=None):

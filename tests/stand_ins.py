@@ -4,6 +4,7 @@ import base64
 import contextlib
 import hashlib
 import json
+import urllib.parse
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -45,6 +46,8 @@ class Hub(Handler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path.endswith("/repos/create"):
+            self.server.created = json.loads(body)
         if "/preupload/" in self.path:
             return self.reply(
                 {"files": [f | {"uploadMode": "regular", "shouldIgnore": False} for f in json.loads(body)["files"]]}
@@ -57,10 +60,11 @@ class Hub(Handler):
 
 
 class Scheduler(Handler):
-    """Grants every request, and notes its path in `server.files`."""
+    """Grants every request, and notes its path and query in `server.files`."""
 
     def do_POST(self):
-        self.server.files[self.path.partition("?")[0]] = True
+        path, _, query = self.path.partition("?")
+        self.server.files[path] = dict(urllib.parse.parse_qsl(query))
         self.reply({"idle": False, "nvidiaIndex": 0, "nvidiaUUID": "GPU-0", "allowToken": "token"})
 
     def do_GET(self):

@@ -53,7 +53,7 @@ def test_paint_takes_a_brush_by_name_or_by_picture(folder):
     [
         ("trace notes.png -o a.svg", "notes.png: this is not a picture"),
         ("trace gone.png -o a.svg", "gone.png: cannot be read"),
-        ("trace horse.png -o a.svg -o a.doc", "a.doc: trace writes"),
+        ("trace horse.png -o a.svg -o a.doc", "a.doc: the extension must be one of .svg"),
         ("trace horse.png -o nowhere/a.svg", "nowhere/a.svg: cannot be written"),
         ("trace horse.png -o horse.png", "overwrite an input"),
         ("trace horse.png --paths many -o a.svg", "--paths"),

@@ -42,9 +42,10 @@ def edit_a_step_with_each():
 
     clip, scene = load_clip(finish(hub.fetch(*CLIP_FILE, "CLIP"))), random_scene(1, paths=3).resized(8, 8)
     options, moves = EditOptions(prompt="an owl", quality="draft", only="color"), []
+    texts = {text: clip.text(text).numpy() for text in (options.prompt, options.origin)}
     for renderer in ("limner", "cuda"):
         os.environ["LIMNER_RENDERER"] = renderer
-        steps = optimise(clip, scene, [Goal(options.prompt, (0, 0, 8, 8))], None, options)
+        steps = optimise(clip, scene, [Goal(options.prompt, (0, 0, 8, 8))], None, options, texts)
         first, second = (next(steps).image() for _ in range(2))
         moves.append((second - first).ravel())
     assert np.corrcoef(moves)[0, 1] > 0.9

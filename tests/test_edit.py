@@ -5,16 +5,19 @@ import numpy as np
 import open_clip
 import pytest
 import torch
-from helpers import decoded, drawn, example, picture_of, result_of, svg_picture
+from helpers import ROOT, decoded, drawn, example, picture_of, result_of, svg_picture
 from lxml import etree
 from PIL import Image
 
+import limner
 from core.edit.clip import ARCHITECTURE, TEMPLATES, load_clip
+from core.edit.paper import paper_views
 from core.edit.run import CLIP_FILE, edit
 from core.edit.spec import EDIT, TraceOptions
 from core.edit.trace import trace
-from core.edit.views import Goal, paper_views
+from core.edit.views import Goal
 from core.errors import LimnerError
+from core.media.picture import read_picture
 from core.media.pixels import on_white
 from core.models import hub
 from core.tool import finish
@@ -154,3 +157,25 @@ def test_blank_and_tiny_pictures_are_edited(size):
 def test_bad_input_names_its_cause(options, mask, cause):
     with pytest.raises(LimnerError, match=cause):
         stopped_after(0, LOGO, None if mask is None else picture_of(mask), **options)
+
+
+@pytest.mark.parametrize("name", ["paint.svg", "scatter.svg", "tiles.svg"])
+@pytest.mark.parametrize("masked", [False, True], ids=["whole", "masked"])
+def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, masked):
+    picture = read_picture(file := ROOT / "tests/stored/1" / name)
+    mask = picture_of(255 * (np.indices(picture.size[::-1])[1] < picture.size[0] / 2)) if masked else None
+    before, after = file.read_bytes(), stopped_after(3, picture, mask).encode("svg")
+    again = limner.trace(after).encode("svg")
+    assert before.count(b"<use") <= after.count(b"<use") == again.count(b"<use") <= (1 + masked) * before.count(b"<use")
+    assert max(len(after), len(again)) < (1.1 + masked) * len(before)
+    assert np.abs(drawn(after) - drawn(before)).mean() > 1e-3 > np.abs(drawn(again) - drawn(after)).mean()
+
+
+def test_a_strip_is_edited_at_the_scale_of_its_pages():
+    page = example("astronaut.jpg", (400, 600)).pixels()
+    changes = []
+    for pixels in (page, np.vstack([page] * 3)):
+        picture = picture_of(pixels)
+        plain = result_of(trace(picture, TraceOptions())).encode("png")
+        changes.append(np.abs(decoded(stopped_after(4, picture).encode("png")) / 255 - decoded(plain) / 255).mean())
+    assert changes[1] == pytest.approx(changes[0], rel=0.3)

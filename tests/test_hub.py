@@ -1,9 +1,12 @@
 import shutil
+import sys
 
 import pytest
+from gradio_client import Client, handle_file
 from helpers import EXAMPLES, limner
 from stand_ins import COMMIT, Hub, standing_in
 
+from benchmarks.studio import serving
 from core.models.registry import SHIPPED
 
 PAINT = "paint", "horse.png", "--strokes", 30, "-o", "a.png"
@@ -55,3 +58,28 @@ def test_a_missing_repository_or_cache_is_explained_and_other_tools_go_on(hub, t
         assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
         assert cause in done.stderr
     assert hub.run("trace", "horse.png", "-o", "a.svg", LIMNER_WEIGHTS="org/none").returncode == 0
+
+
+def test_weights_load_through_links_into_other_folders_as_xet_lays_them_out(hub, tmp_path):
+    stock(hub)
+    assert hub.run(*PAINT).returncode == 0
+    for link in (tmp_path / "home").rglob("paint.*"):
+        blob = link.resolve()
+        (shard := tmp_path / "home/hub/blobs" / blob.name[:2]).mkdir(parents=True, exist_ok=True)
+        blob.symlink_to(blob.rename(shard / blob.name))
+    done = hub.run(*PAINT)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_published_space_holds_a_studio_that_runs(hub, tmp_path):
+    done = hub.run("publish", "org/repo", "--space")
+    assert "huggingface.co/spaces/org/repo" in done.stdout, done.stderr
+    assert (hub.created["type"], hub.created["sdk"]) == ("space", "gradio")
+    assert b'python_version: "3.12"' in hub.files["README.md"]
+    assert not [name for name in hub.files if "node_modules" in name or name.endswith(".pyc")]
+    for name, content in hub.files.items():
+        (file := tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    with serving(tmp_path, command=[sys.executable, str(tmp_path / "space/app.py")]) as url:
+        client = Client(url, verbose=False, download_files=tmp_path)
+        assert client.predict(handle_file(tmp_path / "horse.png"), tones="dots", api_name="/screen")[1]

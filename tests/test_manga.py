@@ -232,8 +232,8 @@ def test_options_that_make_no_sense_are_explained():
     page = picture_of(toned_boxes())
     for work, cause in [
         (lambda: SCREEN.validate({"dpi": 300, "lpi": 150}), "too fine"),
-        (lambda: result_of(retone(page, RetoneOptions(tones="fill"))), "needs a mask"),
-        (lambda: result_of(retone(page, RetoneOptions(), page)), "say with tones"),
+        (lambda: result_of(retone(page, RetoneOptions(tones="fill"))), "mask: fill needs one"),
+        (lambda: result_of(retone(page, RetoneOptions(), page)), "tones: a mask needs"),
         (lambda: result_of(colorize(page, ColorizeOptions(), hints=page)), "no transparency"),
         (lambda: result_of(retone(picture_of(np.zeros((2000, 2000))), RetoneOptions(scale=8))), "megapixels"),
     ]:

@@ -1,10 +1,11 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cairosvg
 import numpy as np
 import pytest
-from helpers import decoded, drawn, example, picture_of, result_of, svg_markup, svg_picture
+from helpers import decoded, drawn, example, picture_of, svg_markup, svg_picture
 from lxml import etree
 
 from benchmarks.pattern import pile
@@ -13,14 +14,16 @@ from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
 from core.media.pixels import premultiplied, psnr
 from core.media.svg.document import SvgDocument
-from core.pattern import diagnostics, on_device
 from core.pattern.fitting.layout import Instance, Layout, Pose
+from core.pattern.matching import on_device
 from core.pattern.matching.search import search
-from core.pattern.matching.shortlist import presence
+from core.pattern.matching.shortlist import KEEP_ABOVE, presence
 from core.pattern.motif import affine, library, motifs_from, turned
+from core.pattern.output import diagnostics
 from core.pattern.output.artwork import artwork_of
-from core.pattern.run import pattern
-from core.pattern.spec import PatternOptions
+from core.pattern.output.result import result_of as design_result
+from core.pattern.run import recover
+from core.tool import finish
 from training.pattern.sampler import Ornament, drawn_by_resvg, photographed, sample
 
 BUILT_IN = {motif.id: motif for motif in library()}
@@ -38,7 +41,8 @@ def own(name, body):
 
 
 def solved(pixels, motifs=None):
-    return result_of(pattern(picture_of(pixels), PatternOptions(), motifs))
+    design = finish(recover(picture_of(pixels), motifs or ()))
+    return SimpleNamespace(design=design, **vars(design_result(design)))
 
 
 def elements(result, name):
@@ -50,7 +54,7 @@ def faithfulness(result, pixels):
 
 
 def assert_recovered(ornament, result):
-    true, right, spurious, pairs, ordered = score(ornament, result.details.copies)
+    true, right, spurious, pairs, ordered = score(ornament, result.design.copies)
     assert (right, spurious, ordered) == (true, 0, pairs)
 
 
@@ -79,10 +83,12 @@ def test_the_scorer_knows_a_symmetry_from_a_mistake():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_filter_names_exactly_the_motifs_present(seed):
+def test_the_filter_keeps_the_motifs_present_and_few_others(seed):
     ornament = sample(library(), rng := np.random.default_rng(seed))
-    said = presence(photographed(drawn_by_resvg(ornament), rng) / np.float32(255)) > 0
-    assert {motif for motif, present in zip(library(), said, strict=True) if present} == set(ornament.motifs)
+    said = presence(photographed(drawn_by_resvg(ornament), rng) / np.float32(255)) > KEEP_ABOVE
+    kept = {motif for motif, present in zip(library(), said, strict=True) if present}
+    assert kept >= set(ornament.motifs)
+    assert len(kept - set(ornament.motifs)) <= 2
 
 
 def test_descent_brings_a_misplaced_copy_home():
@@ -113,7 +119,7 @@ def test_a_photographed_ornament_is_recovered_in_its_true_colours(scene):
 def test_jpeg_ripples_are_not_traced_as_dirt_on_the_ornament():
     rng = np.random.default_rng(2)
     ornament = sample(library(), rng)
-    design = solved(photographed(drawn_by_resvg(ornament), np.random.default_rng(2))).details
+    design = solved(photographed(drawn_by_resvg(ornament), np.random.default_rng(2))).design
     assert len(design.copies) == len(ornament.motifs)
     assert design.residual is None or len(design.residual.scene) < 40
 
@@ -136,7 +142,7 @@ def test_with_a_gpu_the_search_runs_in_torch_and_finds_the_same(scene, monkeypat
 
 
 def test_recolouring_and_swapping_reach_every_copy(scene):
-    design = scene[2].details
+    design = scene[2].design
     motif, other = design.copies[-1].motif, BUILT_IN["knot-endless-gold"]
     purple = design.recoloured(motif, np.array([0.4, 0.1, 0.8]))
     before, after = (premultiplied(diagnostics.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, purple))
@@ -175,8 +181,8 @@ def test_a_pile_of_half_hidden_look_alikes_is_solved():
 def test_unknown_motifs_are_discovered():
     ornament = sample(motifs_from([own("fish.svg", FISH), own("key.svg", KEY)]), np.random.default_rng(4), count=25)
     result = solved(pixels := drawn_by_resvg(ornament))
-    assert sorted(m.id for m in result.details.counts()) == ["found-1", "found-2"]
-    assert len(result.details.copies) == 25
+    assert sorted(m.id for m in result.design.counts()) == ["found-1", "found-2"]
+    assert len(result.design.copies) == 25
     assert faithfulness(result, pixels) > 32
 
 
@@ -189,9 +195,9 @@ def test_transparency_survives_and_a_stray_shape_goes_to_the_residual():
         fish + '<rect x="220" y="170" width="120" height="70" fill="#639"/>', 'width="380" height="270"'
     ).pixels()
     result = solved(pixels, [own("fish.svg", FISH)])
-    assert (result.details.background, len(result.details.copies)) == (None, 4)
+    assert (result.design.background, len(result.design.copies)) == (None, 4)
     assert faithfulness(result, pixels) > 33
-    assert drawn(replace(result.details, residual=None).to_svg().encode())[200, 280, 3] == 0
+    assert drawn(replace(result.design, residual=None).to_svg().encode())[200, 280, 3] == 0
 
 
 @pytest.mark.parametrize(

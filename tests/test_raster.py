@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import drawn
 
+from core.media.canvas import Canvas
 from core.media.pixels import psnr
 from core.vector.raster import Raster, render
 from core.vector.scene import FLAT, LINEAR, RADIAL, Fill, Scene, Shape, polygon
@@ -74,7 +75,7 @@ def test_a_self_intersecting_star_follows_its_fill_rule(even_odd):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_agrees_with_supersampled_resvg(seed):
     scene = random_scene(seed, spreads=2)
-    large = drawn(write_svg([SvgPart(scene, 40_000)]).encode(), (8 * WIDTH, 8 * HEIGHT))
+    large = drawn(write_svg([SvgPart(scene, 40_000)], Canvas(WIDTH, HEIGHT)).encode(), (8 * WIDTH, 8 * HEIGHT))
     assert psnr(render(scene), large.reshape(HEIGHT, 8, WIDTH, 8, 4).mean((1, 3))) > 45
 
 
@@ -143,3 +144,11 @@ def test_jobs_side_by_side_and_after_a_fork_get_the_same_result():
         assert list(pool.map(checksum, range(6))) == alone
     with get_context("fork").Pool(1) as pool:
         assert pool.apply_async(checksum, [0]).get(60) == alone[0]
+
+
+def test_paths_past_the_tapes_depth_are_drawn_but_get_no_gradient():
+    cover = [polygon(np.array([[-1.0, -1], [9, -1], [9, 9], [-1, 9]]))]
+    raster = Raster(Scene.pack(8, 8, [Shape(cover, Fill(np.array([[1, 0, 0, 0.01]])), "veil")] * 200))
+    assert raster.image[4, 4, 3] == pytest.approx(1 - 0.99**200, abs=1e-4)
+    pulled = raster.backward(np.ones((8, 8, 4))).colours[:, 0] > 0
+    assert pulled.tolist() == [False] * 122 + [True] * 78

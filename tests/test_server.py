@@ -1,30 +1,37 @@
 """What a public server must hold to: its queue, its cache, and one visitor's files kept from another."""
 
+import contextlib
 import hashlib
 import json
 import resource
+import signal
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
-from helpers import EXAMPLES, ROOT
+from helpers import EXAMPLES, ROOT, svg_markup
+from PIL import Image
 from test_media import REFUSED
 
 from apps.cli import limner
-from apps.web import cache
-from apps.web.studio import QUEUE_LENGTH
-from benchmarks.studio import LIMNER, browsing
+from apps.web import cache, jobs
+from benchmarks.studio import LIMNER, server_of, serving, studio_in
 from core.catalog import TOOLS
 from core.declared import declared_options
+from core.errors import LimnerError
 from core.media import limits
 
 HORSE = handle_file(EXAMPLES / "horse.png")
+BLURS = '<filter id="b"><feGaussianBlur stdDeviation="120"/></filter>' + '<circle r="3000" filter="url(#b)"/>' * 300
+POSTER = svg_markup(BLURS, 'width="5000" height="5000"')
 
 
 def status_of(url):
@@ -34,14 +41,27 @@ def status_of(url):
         return error.code
 
 
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("flags", [[], ["--share"]])
-def test_only_share_asks_gradio_for_a_public_link(flags, monkeypatch):
+def test_only_share_asks_gradio_for_a_public_link(flags, monkeypatch, tmp_path):
     asked = {}
-    monkeypatch.setattr(cache, "keep_bounded", lambda folder: None)
-    monkeypatch.setattr("core.system.memory.share_one_heap", lambda: None)
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    for name in (
+        "core.system.memory.share_one_heap",
+        "apps.web.studio._keep_tidy",
+        "apps.web.studio.unwind_on_termination",
+    ):
+        monkeypatch.setattr(name, lambda *_: None)
     monkeypatch.setattr("gradio.Blocks.launch", lambda page, **how: asked.update(how, analytics=page.analytics_enabled))
     assert CliRunner().invoke(limner, ["serve", *flags]).exit_code == 0
     assert (asked["share"], asked["server_name"], asked["analytics"]) == (bool(flags), "127.0.0.1", False)
+    assert not asked["mcp_server"]
 
 
 def test_a_file_is_served_only_to_one_who_was_told_its_address(server):
@@ -50,7 +70,7 @@ def test_a_file_is_served_only_to_one_who_was_told_its_address(server):
     content, path = urllib.request.urlopen(file["url"]).read(), Path(file["path"])
     assert len(path.parent.name) >= 32
     assert path.parent.name != hashlib.sha256(content).hexdigest()
-    for other in (path.parent, path.parents[1], path.parents[2] / "server.log", ROOT / "app.py", EXAMPLES / "cat.jpg"):
+    for other in (path.parent, path.parents[1], path.parents[3] / "server.log", ROOT / "app.py", ROOT / "core/tool.py"):
         assert status_of(f"{server}/gradio_api/file={other}") in (403, 404)
 
 
@@ -64,65 +84,91 @@ def test_every_number_out_of_its_range_is_refused_by_name(server, tool):
                     client.predict(HORSE, **{option.name: value}, api_name=f"/{tool.name}")
 
 
-def test_a_closed_tab_stops_its_job(server):
-    with browsing(server) as page:
-        page.get_by_text("More options").first.click()
-        page.get_by_role("radio", name="Paper").check()
-        page.locator(".limner-examples:visible").get_by_text("Zebra").click()
-        page.get_by_text("Editing").wait_for()
-    # The paper's recipe would hold the one slow worker for minutes.
-    with pytest.raises(AppError, match="prompt is empty"):
-        Client(server, verbose=False).submit(HORSE, "", api_name="/edit").result(40)
+def test_the_snippets_send_pictures_with_handle_file(server):
+    endpoints = json.load(urllib.request.urlopen(f"{server}/gradio_api/info"))["named_endpoints"]
+    for endpoint in endpoints.values():
+        assert "import Client, handle_file" in (snippet := endpoint["code_snippets"]["python"])
+        assert "image=handle_file('picture.png')" in snippet
 
 
-def test_the_cache_drops_stale_previews_and_then_the_oldest_files(tmp_path, monkeypatch):
-    names = "old.png", "limner-preview.jpg", "new.png"
-    for name in names:
-        (tmp_path / name).mkdir()
-        (tmp_path / name / name).write_bytes(bytes(100))
+def test_the_cache_is_our_own_and_never_loses_what_is_in_use(tmp_path, monkeypatch):
+    (strangers := tmp_path / "abc" / "theirs.png").parent.mkdir()
+    strangers.write_bytes(bytes(100))
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    monkeypatch.setenv("LIMNER_CACHE_MB", "2")
+    own, files = cache.Cache(), []
+    for name in ("queued.png", "old.png", "limner-preview.jpg", "new.png"):
+        files.append(own.put(name, bytes(900_000)))
         time.sleep(0.02)
-    cache.sweep(tmp_path, 0)
-    assert len(list(tmp_path.iterdir())) == 3
+    own.sweep(())
+    assert all(file.exists() for file in files)
     later = time.time() + 1000
     monkeypatch.setattr(cache.time, "time", lambda: later)
-    cache.sweep(tmp_path, 150)
-    assert [folder.name for folder in tmp_path.iterdir()] == ["new.png"]
+    own.sweep(files[:1])
+    assert [file.exists() for file in (*files, strangers)] == [True, False, False, True, True]
 
 
-def test_a_full_queue_refuses_politely_and_recovers(server):
-    client = Client(server, verbose=False)
-    slow = client.submit(HORSE, "zebra", quality="paper", api_name="/edit")
-    while not slow.outputs():
-        time.sleep(0.1)
-    # Jobs with no picture wait like any other, and then end at once.
-    request = urllib.request.Request(f"{server}/gradio_api/call/edit", json.dumps({"data": [None] * 12}).encode())
-    request.add_header("Content-Type", "application/json")
-    assert [status_of(request) for _ in range(QUEUE_LENGTH + 1)] == [200] * QUEUE_LENGTH + [503]
-    with pytest.raises(Exception, match="Queue is full"):
-        client.predict(HORSE, api_name="/trace")
-    slow.cancel()
-    while status_of(request) != 200:
-        time.sleep(0.2)
-    time.sleep(0.5)
-    assert client.predict(HORSE, formats=["svg"], api_name="/trace")[1]
+def test_a_queue_keeps_its_order_refuses_when_full_and_drops_an_abandoned_job(monkeypatch):
+    def endless(job):
+        while True:
+            job.token.check()
+            time.sleep(0.01)
+            yield from ()
+
+    queues = jobs.Queues()
+    waiting = [queues.submit("slow", endless, ()) for _ in range(jobs.QUEUE_LENGTH + 1)]
+    assert [job.place for job in waiting] == [None, *range(1, jobs.QUEUE_LENGTH + 1)]
+    with pytest.raises(LimnerError, match="Queue is full"):
+        queues.submit("quick", endless, ())
+    waiting[0].cancel()
+    until(lambda: waiting[1].place is None and waiting[2].place == 1)
+    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", 0)
+    queues.cancel_abandoned()
+    until(lambda: not queues.jobs())
 
 
-def test_every_limit_holds_through_each_door_within_a_cap(server, tmp_path):
+def test_a_cancel_reaches_the_svg_worker_and_the_pattern_search_and_no_worker_outlives_the_server(tmp_path):
+    (poster := tmp_path / "poster.svg").write_bytes(POSTER)
+    blots = Image.fromarray(np.random.default_rng(0).integers(256, size=(90, 90, 3), dtype=np.uint8))
+    blots.resize((2000, 2000), Image.Resampling.NEAREST).save(tmp_path / "blots.png")
+    with serving(tmp_path) as url:
+        client, process = Client(url, verbose=False, download_files=tmp_path), server_of(tmp_path)
+
+        def is_busy():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                return sum(each.cpu_percent(0.2) for each in (process, *process.children())) > 50
+
+        for file, name in ((poster, "/screen"), (tmp_path / "blots.png", "/pattern")):
+            job = client.submit(handle_file(file), api_name=name)
+            until(job.outputs)
+            time.sleep(2)
+            assert is_busy()
+            job.cancel()
+            # Left alone, either would run for minutes.
+            until(lambda: not is_busy(), 10)
+        job = client.submit(handle_file(poster), api_name="/screen")
+        until(lambda: job.outputs() and process.children() and is_busy())
+        workers = process.children()
+        process.send_signal(signal.SIGTERM)
+        until(lambda: not any(each.is_running() and each.status() != "zombie" for each in workers), 10)
+    assert not list((tmp_path / "cache").glob("limner*"))
+
+
+def test_every_limit_holds_through_each_interface_within_a_cap(server, browser, tmp_path):
     def capped():
         resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
 
-    client, file = Client(server, verbose=False), tmp_path / "input.png"
-    with browsing(server) as page:
-        for cause in ("100 megapixels", "20000 x 20000", "10 MB", "100,000 elements", "amplification"):
-            file.write_bytes(REFUSED[cause])
-            command = [LIMNER, "paint", file, "-o", tmp_path / "out.png"]
-            done = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, timeout=30)
-            assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
-            with pytest.raises(AppError, match=cause):
-                client.submit(handle_file(file), api_name="/colorize").result(30)
-            page.reload()
-            page.locator(".limner-file:visible input[type=file]").set_input_files(file)
-            page.get_by_role("alert").get_by_text(cause).wait_for(timeout=30_000)
+    client, file, page = Client(server, verbose=False), tmp_path / "input.png", studio_in(browser, server)
+    for cause in ("100 megapixels", "20000 x 20000", "10 MB", "100,000 elements", "amplification"):
+        file.write_bytes(REFUSED[cause])
+        command = [LIMNER, "paint", file, "-o", tmp_path / "out.png"]
+        done = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, timeout=30)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+        with pytest.raises(AppError, match=cause):
+            client.submit(handle_file(file), api_name="/colorize").result(30)
+        page.get_by_label("Picture or SVG").set_input_files(file)
+        page.get_by_role("alert").get_by_text(cause).wait_for(timeout=30_000)
+    page.context.close()
     file.write_bytes(bytes(limits.FILE_BYTES + 1))
     assert "100 MB" in subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, timeout=30).stderr
     with pytest.raises(ValueError, match="exceeds the maximum file size"):

@@ -4,7 +4,9 @@ import io
 import cairosvg
 import numpy as np
 import pytest
-from helpers import decoded, drawn, example, result_of, svg_picture
+from helpers import decoded, drawn, example, result_of, svg_markup, svg_picture
+from core.media.file import File
+from core.media.picture import read_picture
 from lxml import etree
 
 from core.edit.spec import TraceOptions
@@ -96,7 +98,7 @@ COSTLY = {
 def test_an_svg_that_would_take_hours_is_refused_and_the_next_one_is_drawn(kind, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(LimnerError, match=r"\.svg: the SVG takes too much time"):
         patch.setattr(limits, "SVG_SECONDS", 0)
-        traced(svg_picture(COSTLY[kind]))
+        traced(read_picture(File.holding("costly.svg", svg_markup(COSTLY[kind]))))
     assert traced(svg_picture(f"{BOX}/>")).count(b"<path") == 1
 
 

@@ -8,6 +8,7 @@ from helpers import svg_markup, svg_picture
 from test_svg import NATIVE, TRACED
 
 from core.errors import LimnerError
+from core.media.canvas import Canvas
 from core.media.picture import Picture
 from core.media.pixels import psnr
 from core.media.svg.document import SvgDocument
@@ -67,7 +68,7 @@ def test_a_mangled_svg_is_read_or_refused_and_never_crashes(seed):
             continue
         scene = Scene.pack(64, 64, [part for part in runs_of(document, (64, 64)) if isinstance(part, Shape)])
         assert np.isfinite(render(scene)).all()
-        assert not re.search(r"\b(nan|inf)\b", write_svg([SvgPart(scene)]))
+        assert not re.search(r"\b(nan|inf)\b", write_svg([SvgPart(scene)], Canvas(64, 64)))
         read += 1
     assert read > 10
 
@@ -78,6 +79,6 @@ def test_a_random_drawing_is_read_and_written_as_resvg_draws_it(seed):
     clip = '<clipPath id="c"><circle cx="50" cy="50" r="35"/><rect width="30" height="100"/></clipPath>'
     picture = svg_picture(clip + "".join(random_element(rng) for _ in range(3)))
     scene = Scene.pack(*size, runs_of(picture.source, size))
-    written = Picture("written.svg", SvgDocument.parse(write_svg([SvgPart(scene)]).encode()))
+    written = Picture("written.svg", SvgDocument.parse(write_svg([SvgPart(scene)], Canvas(*size)).encode()))
     # Below 30 dB, the tool would distrust its reading and trace the picture.
     assert psnr(written.floats(), picture.floats(size)) > 30

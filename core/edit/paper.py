@@ -1,5 +1,6 @@
 """CLIPVG's recipe, as published."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -10,7 +11,7 @@ from torch import Tensor
 from core.edit.constraints import Constraints, sample, visible_means
 from core.edit.guidance import Loss
 from core.edit.recipe import Parameters, Problem
-from core.edit.views import SQUARE, View, whole_view
+from core.edit.views import SQUARE, Goal, View, whole_view
 from core.vector.raster import Gradients
 from core.vector.scene import Scene
 
@@ -31,20 +32,8 @@ class PaperRecipe:
         self.parameters: Parameters = PaperParameters(problem.scene, problem.constraints)
 
     def views(self, step: int) -> list[View]:
-        """Each whole box, and its patches in perspective."""
-        goals, rng, views = self._problem.goals, self._problem.rng, []
-        for index, goal in enumerate(goals):
-            origin, size = np.reshape(goal.box, (2, 2))
-            side = _PATCH_SHARE * size.max()
-            views.append(whole_view(goals, index, _WHOLE_WEIGHT))
-            for _ in range(_PATCHES):
-                patch = SQUARE * side + origin + rng.random(2) * (size - side)
-                # As torchvision's RandomPerspective: the patch shrinks into a quadrilateral inside the view.
-                shrunk = SQUARE + _INWARD * rng.uniform(0, _PERSPECTIVE / 2, (4, 2))
-                to_picture = cv2.getPerspectiveTransform(shrunk.astype(np.float32), patch.astype(np.float32))
-                corners = cv2.perspectiveTransform(SQUARE[None], to_picture)[0]
-                views.append(View(index, corners, _PATCHES_WEIGHT / _PATCHES))
-        return views
+        """65 for each goal."""
+        return paper_views(self._problem.goals, self._problem.rng)
 
     def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:
         """CLIP's own."""
@@ -53,6 +42,23 @@ class PaperRecipe:
     def pace(self, progress: float) -> float:
         """Constant."""
         return self._problem.options.strength
+
+
+def paper_views(goals: Sequence[Goal], rng: np.random.Generator) -> list[View]:
+    """Each whole box, and its patches in perspective."""
+    views = []
+    for index, goal in enumerate(goals):
+        origin, size = np.reshape(goal.box, (2, 2))
+        side = _PATCH_SHARE * size.max()
+        views.append(whole_view(goals, index, _WHOLE_WEIGHT))
+        for _ in range(_PATCHES):
+            patch = SQUARE * side + origin + rng.random(2) * (size - side)
+            # As torchvision's RandomPerspective: the patch shrinks into a quadrilateral inside the view.
+            shrunk = SQUARE + _INWARD * rng.uniform(0, _PERSPECTIVE / 2, (4, 2))
+            to_picture = cv2.getPerspectiveTransform(shrunk.astype(np.float32), patch.astype(np.float32))
+            corners = cv2.perspectiveTransform(SQUARE[None], to_picture)[0]
+            views.append(View(index, corners, _PATCHES_WEIGHT / _PATCHES))
+    return views
 
 
 class PaperParameters:

@@ -83,7 +83,7 @@ class EditOptions(Options):
         if not self.prompt and not self.region:
             raise OptionError("prompt", "the prompt is empty; say what the picture should become")
         if self.source.lower() in {goal.lower() for goal in (self.prompt, *(r.prompt for r in self.region)) if goal}:
-            raise OptionError("source", "the prompt is the same as this, so nothing would change; reword one of them")
+            raise OptionError("source", "the prompt is the same as the source, so nothing would change; reword one of them")
         return self
 
 

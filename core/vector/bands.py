@@ -70,17 +70,27 @@ def draw_band(outlines: Outlines, fills: Fills, band: Floats, top: int, keep_tap
 
 
 @inline
+def _in_band(
+    edges: Floats, edge: int, top: int, rows: int
+) -> tuple[float, float, float, float, float, float, int, int]:
+    """An edge's start in the band, its extent, the reciprocals of that, and the range of rows that it crosses."""
+    y, end_y = np.float64(edges[edge, 0, 1]) - top, np.float64(edges[edge, 1, 1]) - top
+    if max(y, end_y) <= 0 or min(y, end_y) >= rows:
+        return 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0, 0
+    x = np.float64(edges[edge, 0, 0])
+    dx, dy = edges[edge, 1, 0] - x, end_y - y
+    first_row, last_row = cells(y, end_y, 0, rows - 1)
+    return x, y, dx, dy, reciprocal(dx), reciprocal(dy), first_row, last_row
+
+
+@inline
 def _wind(edges: Floats, first: int, last: int, top: int, winding: Floats, spans: Ints) -> None:
     """Add the edges' exact signed areas to `winding`, as differences along each row."""
     rows, width = winding.shape[0], winding.shape[1] - 2
     for edge in range(np.uint64(first), np.uint64(last)):
-        y, end_y = np.float64(edges[edge, 0, 1]) - top, np.float64(edges[edge, 1, 1]) - top
-        if max(y, end_y) <= 0 or min(y, end_y) >= rows:
+        x, y, dx, dy, per_x, per_y, first_row, last_row = _in_band(edges, edge, top, rows)
+        if first_row == last_row:
             continue
-        x = np.float64(edges[edge, 0, 0])
-        dx, dy = edges[edge, 1, 0] - x, end_y - y
-        per_x, per_y = reciprocal(dx), reciprocal(dy)
-        first_row, last_row = cells(y, end_y, 0, rows - 1)
         for row in range(first_row, last_row):
             enter, leave = within(y, per_y, row, row + 1.0, 0.0, 1.0)
             left, right = cells(x + enter * dx, x + leave * dx, -1, width)
@@ -261,14 +271,10 @@ def _push(edges: Floats, first: int, last: int, top: int, width: int, pressure: 
     """Integrate the gradient of the winding along each edge; it pushes the edge along its normal."""
     rows = len(pressure) // width
     for edge in range(np.uint64(first), np.uint64(last)):
-        y, end_y = np.float64(edges[edge, 0, 1]) - top, np.float64(edges[edge, 1, 1]) - top
-        if max(y, end_y) <= 0 or min(y, end_y) >= rows:
+        x, y, dx, dy, per_x, per_y, first_row, last_row = _in_band(edges, edge, top, rows)
+        if first_row == last_row:
             continue
-        x = np.float64(edges[edge, 0, 0])
-        dx, dy = edges[edge, 1, 0] - x, end_y - y
-        per_x, per_y = reciprocal(dx), reciprocal(dy)
         on_start = on_end = 0.0
-        first_row, last_row = cells(y, end_y, 0, rows - 1)
         for row in range(first_row, last_row):
             enter, leave = within(y, per_y, row, row + 1.0, 0.0, 1.0)
             left, right = cells(x + enter * dx, x + leave * dx, 0, width - 1)

@@ -48,6 +48,13 @@ export function Status({ tab }) {
       ${job ? doing : (message?.text ?? summary)}${job && html`<progress aria-label="Progress" value=${progress?.progress} />`}
     </p>
     ${job && html`<button disabled=${job.stopping} onClick=${() => stop(tab)}>${progress?.keeps ? "Stop and keep" : "Stop"}</button>`}
+    ${
+      !job &&
+      result &&
+      html`<div class="row downloads" role="group" aria-label="Download">
+      ${[...modeOf(tab, result.work).formats, "limner"].map((format) => html`<button onClick=${() => download(tab, result, format)}>${FORMATS[format] ?? format.toUpperCase()}</button>`)}
+    </div>`
+    }
   </div>`;
 }
 
@@ -59,15 +66,11 @@ function Earlier({ tab, result, number, isShown }) {
 export function Outputs({ tab, tabs }) {
   const now = stateOf(tab);
   const result = shownOf(now);
-  const formats = [...modeOf(tab, result?.work ?? now.work).formats, "limner"];
   const seeds = result?.pictures.filter((name) => name.startsWith("seed/")) ?? [];
   return html`<div class="outputs">
     ${
       result &&
       html`
-      <fieldset><legend>Download</legend><div class="row">
-        ${formats.map((format) => html`<button onClick=${() => download(tab, result, format)}>${FORMATS[format] ?? format.toUpperCase()}</button>`)}
-      </div></fieldset>
       <fieldset><legend>Go on with it in</legend><div class="row">
         ${tabs.map((target) => html`<button onClick=${() => sendOn(tab, result, target)}>→ ${target.receives?.[1] ?? target.title}</button>`)}
       </div></fieldset>`

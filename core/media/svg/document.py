@@ -57,7 +57,7 @@ class SvgDocument:
             # Rules times elements, or variables times copies, can be hours of work.
             root = _from_checked(limits.within_caps(partial(_with_css_resolved, etree.tostring(root))))
         _check_pictures(root, nested)
-        return cls(root, _settle_size(root), own)
+        return cls(root, _settle_size(root, own), own)
 
     def __reduce__(self) -> tuple[Callable[..., "SvgDocument"], tuple[bytes, Canvas, bool]]:
         return _restored, (etree.tostring(self.root), self.canvas, self.own)
@@ -173,7 +173,7 @@ def _check_pictures(root: Element, nested: bool) -> None:
         element.set(_XLINK_HREF, f"data:image/{kind};base64,{base64.b64encode(content).decode()}")
 
 
-def _settle_size(root: Element) -> Canvas:
+def _settle_size(root: Element, own: bool) -> Canvas:
     box = numbers(root.get("viewBox", ""))
     box = box if len(box) == 4 and min(box[2:]) > 0 else []
     width, height = (length(root.get(side), reference=0, default=0) for side in ("width", "height"))
@@ -184,12 +184,13 @@ def _settle_size(root: Element) -> Canvas:
         width, height = _measure_content(root, width, height)
     if not math.isfinite(width * height):
         raise LimnerError("the SVG's size is not a number; set its width and height")
-    limits.check_pixels(max(1, width), max(1, height))
     lengths = (root.get(side, "").strip().lower() for side in ("width", "height"))
     if unit := next((text[-2:] for text in lengths if text[-2:] in PER_INCH), None):
-        canvas = Canvas(width, height, (width / length(f"1{unit}"), height / length(f"1{unit}")), unit)
-    else:
-        canvas = Canvas(width, height)
+        paper = width / length(f"1{unit}"), height / length(f"1{unit}")
+        # Our own units are the pixels of the picture that it was made from.
+        width, height = box[2:] if own and box else (width, height)
+    limits.check_pixels(max(1, width), max(1, height))
+    canvas = Canvas(width, height, paper, unit) if unit else Canvas(width, height)
     root.set("viewBox", " ".join(map(str, box or (0, 0, width, height))))
     root.attrib.update({"width": str(width), "height": str(height), "x": "0", "y": "0"})
     return canvas
