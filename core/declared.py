@@ -17,6 +17,8 @@ class Declared:
     choices: tuple[str, ...]
     minimum: float | None
     maximum: float | None
+    kinds: tuple[str, ...]
+    """All that it takes, where a number may stand for its text."""
 
     @property
     def full_help(self) -> str:
@@ -34,5 +36,6 @@ def declared_options(tool: Tool[Any]) -> dict[str, Declared]:
     for name, schema in tool.options.model_json_schema().get("properties", {}).items():
         own = schema | schema.get("anyOf", [{}])[0]
         facts = own["type"], own["default"], own["description"], tuple(own.get("enum", ()))
-        options[name] = Declared(name, *facts, own.get("minimum"), own.get("maximum"))
+        kinds = tuple(each["type"] for each in schema.get("anyOf", [own]) if each["type"] != "null")
+        options[name] = Declared(name, *facts, own.get("minimum"), own.get("maximum"), kinds)
     return options

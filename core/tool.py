@@ -196,6 +196,8 @@ class Tool(Generic[F]):
     """Whether it leases a GPU, where they are lent by the second."""
     books: bool = False
     """Whether the command also takes books, and writes CBZ."""
+    warm_ups: tuple[Sample, ...] = ()
+    """Further inputs, which need kernels that the sample does not."""
     positional: tuple[str, ...] = ()
     """Its first release's parameters, in the endpoint's order. Later ones follow `formats`."""
 

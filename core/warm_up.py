@@ -8,8 +8,8 @@ from core.tool import result_of
 def warm_up() -> None:
     """Takes about a minute after an install, and a few seconds from then on."""
     for tool in TOOLS:
-        if tool.queue != "slow":
-            result_of(tool.run(tool.sample.image, tool.sample.values)).view()
+        for sample in (*tool.warm_ups, tool.sample) if tool.queue != "slow" else ():
+            result_of(tool.run(sample.image, sample.values)).view()
 
 
 if __name__ == "__main__":

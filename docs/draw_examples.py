@@ -1,4 +1,4 @@
-"""Draws the studio's manga and garment examples: `python -m docs.draw_examples CLIPART_FOLDER`."""
+"""Draws the studio's own examples: `python -m docs.draw_examples CLIPART_FOLDER`."""
 
 import base64
 import sys
@@ -85,8 +85,23 @@ def _comic(clipart: Path, colour: bool) -> Picture:
     )
 
 
+def _logo() -> Picture:
+    lettering = 'text-anchor="middle" font-family="DejaVu Sans" fill="#1d3557"'
+    return _drawn(
+        '<circle cx="240" cy="180" r="128" fill="none" stroke="#1d3557" stroke-width="14"/>'
+        '<path d="M170 190a70 70 0 0 1 140 0z" fill="#f4b942"/>'
+        '<path d="M246 82L318 204H246zM234 112V204H176z" fill="#e2553d"/>'
+        '<path d="M156 216H324Q312 258 280 258H200Q168 258 156 216z" fill="#1d3557"/>'
+        f'<text x="240" y="388" font-size="64" font-weight="bold" {lettering}>REGATTA</text>'
+        f'<text x="240" y="430" font-size="25" letter-spacing="3" {lettering}>Sailing Club 1924</text>',
+        480,
+        480,
+    )
+
+
 def main(clipart: Path) -> None:
     """`clipart` holds Debian's openclipart-svg."""
+    Image.fromarray(_logo().on_paper()).save(EXAMPLES / "logo.jpg", quality=80)
     for name, (half, rest) in _FLATS.items():
         pen = 'fill="none" stroke="#1c1917" stroke-width="3" stroke-linejoin="round" transform="translate(360 360)"'
         flat = _drawn(f'<g {pen}><path d="{half}"/><path d="{half}" transform="scale(-1 1)"/>{rest}</g>', 720, 720)

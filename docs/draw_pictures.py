@@ -39,7 +39,7 @@ def main() -> None:
         "paint": ("cat.jpg", {"strokes": 900}),
         "colorize": ("comic-toned.png", {}),
         "garment": ("shirt.png", {"seed": 6}),
-        "trace": ("horse.png", {}),
+        "trace": ("logo.jpg", {"recolor": "#e2553d=#2a9d8f"}),
         "screen": ("comic.png", {}),
     }
     pairs = {

@@ -10,6 +10,7 @@ from core.errors import LimnerError as LimnerError
 from core.errors import OptionError as OptionError
 from core.tool import Preview as Preview
 from core.tool import Result as Result
+from core.edit.spec import TraceFacts as TraceFacts
 from core.edit.spec import VectorFacts as VectorFacts
 from core.garment.spec import GarmentFacts as GarmentFacts
 from core.manga.spec import ColorizeFacts as ColorizeFacts
@@ -26,19 +27,40 @@ class _Trace:
         image: _Source,
         *,
         paths: int | None = None,
-    ) -> Result[VectorFacts]:
-        """Turn a picture into a layered SVG, or tidy an SVG into plain filled paths.
+        colors: str | int | None = None,
+        layout: Literal['stacked', 'cut'] = 'stacked',
+        drop_background: bool = False,
+        centerline: bool = False,
+        recolor: str | Sequence[str] = (),
+        width: str | None = None,
+        separations: bool = False,
+    ) -> Result[TraceFacts]:
+        """Turn a logo, a drawing or a photo into shapes to edit, cut or print, or tidy an SVG.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
-            paths: The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.
+            paths: The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.
+            colors: How many inks, up to 64, or which: '#112233,white'. By default, flat art's own.
+            layout: Stacked shapes run on under one another. Cut ones neither overlap nor leave gaps.
+            drop_background: Leave out the ink that surrounds the art.
+            centerline: Draw lines as open strokes, for plotters and engravers.
+            recolor: OLD=NEW: change an ink, merge it into another, or drop it with NEW as none. May be repeated.
+            width: The width on paper, such as 80mm, 12cm or 3.5in.
+            separations: The PDF has one page for each ink.
         """
     def stream(
         self,
         image: _Source,
         *,
         paths: int | None = None,
-    ) -> Iterator[Preview | Result[VectorFacts]]:
+        colors: str | int | None = None,
+        layout: Literal['stacked', 'cut'] = 'stacked',
+        drop_background: bool = False,
+        centerline: bool = False,
+        recolor: str | Sequence[str] = (),
+        width: str | None = None,
+        separations: bool = False,
+    ) -> Iterator[Preview | Result[TraceFacts]]:
         """Previews of the work so far, and last the result."""
 
 trace: _Trace
@@ -68,7 +90,7 @@ class _Edit:
             quality: Draft is three times quicker. Paper is CLIPVG's own recipe, and takes minutes.
             strength: How far the picture may change.
             source: What the picture is now. The edit moves away from it.
-            paths: The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.
+            paths: The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.
             seed: The same seed gives the same result on the same machine.
             mask: A picture that is white where the edit may happen.
         """

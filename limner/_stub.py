@@ -59,7 +59,11 @@ def _declaration(tool: Tool[Any]) -> str:
 
 
 def _type(option: Declared) -> str:
-    kind = f"Literal[{', '.join(map(repr, option.choices))}]" if option.choices else _TYPES[option.kind]
+    kind = (
+        f"Literal[{', '.join(map(repr, option.choices))}]"
+        if option.choices
+        else " | ".join(_TYPES[each] for each in option.kinds)
+    )
     return f"{kind} | None" if option.default is None else kind
 
 

@@ -103,6 +103,27 @@ def saved_work(page, tab):
     return page.evaluate(script)["tabs"][tab]["work"]
 
 
+def test_a_traces_inks_are_changed_merged_and_dropped(page):
+    open_tab(page, "Trace")
+    button(page, "Logo").click()
+    finished(page, "4 inks")
+    button(page, "Ink #1d3557").click()
+    page.get_by_label("The ink's colour").fill("#008080")
+    page.get_by_label("The ink's colour").press("Enter")
+    button(page, "Ink #008080").wait_for()
+    button(page, "Merge into #f4b942").click()
+    finished(page, "3 inks")
+    button(page, "Ink #ffffff").click()
+    button(page, "Drop").click()
+    finished(page, "2 inks")
+    button(page, "Outlines").click()
+    expect(page.get_by_alt_text("Outlines")).to_be_visible()
+    assert download(page, "SVG")[1].count(b"<g id=") == 2
+    assert b"ink-f4b942" in download(page, "DXF")[1]
+    button(page, "Restore").click()
+    finished(page, "4 inks")
+
+
 def test_an_edit_is_drawn_stopped_kept_and_started_again(page):
     open_tab(page, "Vector edit", EXAMPLES / "astronaut.jpg")
     button(page, "Add region").click()

@@ -52,7 +52,9 @@ def test_signatures_follow_the_declarations_and_mypy_sees_them(tmp_path):
     assert all(list(inspect.signature(getattr(limner, t.name)).parameters) == ["image", *t.parameters] for t in TOOLS)
     code = "import limner\nn: int = limner.paint('a', strokes=5).facts.strokes\nlimner.paint('a', stroke=5)"
     (tmp_path / "script.py").write_text(code)
-    said = subprocess.run([sys.executable, "-m", "mypy", tmp_path / "script.py"], cwd=ROOT, capture_output=True, text=True).stdout
+    said = subprocess.run(
+        [sys.executable, "-m", "mypy", tmp_path / "script.py"], cwd=ROOT, capture_output=True, text=True
+    ).stdout
     assert re.findall(r":(\d): error: (.{27})", said) == [("3", "Unexpected keyword argument")], said
 
 

@@ -5,14 +5,14 @@ import cairosvg
 import numpy as np
 import pytest
 from helpers import decoded, drawn, example, result_of, svg_markup, svg_picture
-from core.media.file import File
-from core.media.picture import read_picture
 from lxml import etree
 
 from core.edit.spec import TraceOptions
 from core.edit.trace import trace
 from core.errors import LimnerError
 from core.media import limits
+from core.media.file import File
+from core.media.picture import read_picture
 from core.media.pixels import premultiplied, psnr
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape

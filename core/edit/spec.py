@@ -1,6 +1,7 @@
 """What the interfaces know of `trace` and `edit`."""
 
 import math
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from core.errors import OptionError
 from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
 
-_LONGEST_PROMPT = 300
+_LONGEST_PROMPT, _MOST_INKS = 300, 64
 
 
 class Region(Options):
@@ -36,10 +37,9 @@ def _parse_region(text: Any) -> Any:
     return Region(x=x, y=y, width=width, height=height, prompt=prompt)
 
 
-Regions = Annotated[
-    tuple[Annotated[Region, BeforeValidator(_parse_region)], ...],
-    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
-]
+_ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Regions = Annotated[tuple[Annotated[Region, BeforeValidator(_parse_region)], ...], _ONE_OR_MANY]
+Repeated = Annotated[tuple[str, ...], _ONE_OR_MANY]
 
 
 class TraceOptions(Options):
@@ -49,8 +49,65 @@ class TraceOptions(Options):
         default=None,
         ge=1,
         le=50_000,
-        description="The most paths. Without it, 2,000 for each page of a picture; an SVG keeps its own.",
+        description="The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.",
     )
+    colors: str | int | None = Field(
+        default=None,
+        description=f"How many inks, up to {_MOST_INKS}, or which: '#112233,white'. By default, flat art's own.",
+    )
+    layout: Literal["stacked", "cut"] = Field(
+        default="stacked",
+        description="Stacked shapes run on under one another. Cut ones neither overlap nor leave gaps.",
+    )
+    drop_background: bool = Field(default=False, description="Leave out the ink that surrounds the art.")
+    centerline: bool = Field(default=False, description="Draw lines as open strokes, for plotters and engravers.")
+    recolor: Repeated = Field(
+        default=(),
+        max_length=256,
+        description="OLD=NEW: change an ink, merge it into another, or drop it with NEW as none. May be repeated.",
+    )
+    width: str | None = Field(default=None, description="The width on paper, such as 80mm, 12cm or 3.5in.")
+    separations: bool = Field(default=False, description="The PDF has one page for each ink.")
+
+    @property
+    def ink_count(self) -> int | None:
+        """If `colors` is a number."""
+        return int(text) if re.fullmatch(r"-?\d{1,9}", text := str(self.colors)) else None
+
+    @property
+    def inks(self) -> list[str]:
+        """If `colors` is a list. A comma within brackets is a colour's own."""
+        return re.split(r",(?![^(]*\))", str(self.colors)) if self.colors and self.ink_count is None else []
+
+    @property
+    def paper(self) -> tuple[float, str] | None:
+        """`width` as a number and a unit."""
+        found = re.fullmatch(r"(\d{0,5}\.?\d{1,6}) *(mm|cm|in|pt)", (self.width or "").lower())
+        return (float(found[1]), found[2]) if found and float(found[1]) else None
+
+    @property
+    def needs_solid_inks(self) -> bool:
+        """A cutter, a pen and a plate have no shading."""
+        return self.layout == "cut" or self.centerline or self.separations
+
+    @property
+    def needs_inks(self) -> bool:
+        """Whether even a photo or an SVG is traced in inks."""
+        return bool(self.needs_solid_inks or self.colors or self.drop_background or self.recolor)
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if not 1 <= (len(self.inks) or 1 if self.ink_count is None else self.ink_count) <= _MOST_INKS:
+            raise OptionError("colors", f"give from 1 to {_MOST_INKS} inks")
+        if self.width and self.paper is None:
+            raise OptionError(
+                "width", f"{self.width[:40]!r} is not a length with its unit, such as 80mm, 12cm or 3.5in"
+            )
+        if wrong := [change for change in self.recolor if "=" not in change]:
+            raise OptionError("recolor", f"{wrong[0][:40]!r} is not OLD=NEW, such as #ff0000=teal")
+        if self.centerline and self.paths:
+            raise OptionError("paths", "a cap would drop strokes; leave it out when lines are drawn as strokes")
+        return self
 
 
 class EditOptions(Options):
@@ -83,7 +140,9 @@ class EditOptions(Options):
         if not self.prompt and not self.region:
             raise OptionError("prompt", "the prompt is empty; say what the picture should become")
         if self.source.lower() in {goal.lower() for goal in (self.prompt, *(r.prompt for r in self.region)) if goal}:
-            raise OptionError("source", "the prompt is the same as the source, so nothing would change; reword one of them")
+            raise OptionError(
+                "source", "the prompt is the same as the source, so nothing would change; reword one of them"
+            )
         return self
 
 
@@ -95,14 +154,24 @@ class VectorFacts(Facts):
     """Of symbols, from a painting or a pattern."""
 
 
+class TraceFacts(VectorFacts):
+    """What `trace` made."""
+
+    inks: tuple[str, ...]
+    """As `#rrggbb`, or `#rrggbbaa`, bottom first. A photo or an SVG has none, unless they were asked for."""
+    lost_detail: bool
+    """The cap on paths cost something that shows."""
+
+
 TRACE = Tool(
     "trace",
-    "Turn a picture into a layered SVG, or tidy an SVG into plain filled paths.",
+    "Turn a logo, a drawing or a photo into shapes to edit, cut or print, or tidy an SVG.",
     TraceOptions,
-    VectorFacts,
-    ("svg", "png", "pdf"),
+    TraceFacts,
+    ("svg", "png", "pdf", "eps", "dxf"),
     "core.edit.trace:trace",
-    Sample(EXAMPLES / "horse.png"),
+    Sample(EXAMPLES / "cat.jpg"),
+    warm_ups=(Sample(EXAMPLES / "logo.jpg"), Sample(EXAMPLES / "shirt.png", {"centerline": True})),
     positional=("paths",),
 )
 EDIT = Tool(

@@ -76,6 +76,10 @@ class Canvas:
         """The same paper, with another number of pixels."""
         return self if size == self.size else replace(self, width=size[0], height=size[1])
 
+    def with_width(self, width: float, unit: str) -> "Canvas":
+        """On paper of that width."""
+        return replace(self, paper=(width, width * self.view_box[1] / self.view_box[0]), unit=unit, nominal=False)
+
     def stored(self) -> dict[str, Any]:
         """As a tool's JSON states it."""
         dpi = {"dpi": [round(each, 4) for each in self.dpi]} if self.dpi else {}

@@ -4,6 +4,8 @@ import io
 import struct
 from collections.abc import Sequence
 from functools import cache
+from types import ModuleType
+from typing import cast
 
 import cv2
 from PIL import Image, PngImagePlugin
@@ -51,9 +53,9 @@ def time_lapse(frames: Sequence[Pixels]) -> bytes:
 
 @cache
 def writable(name: str) -> bool:
-    """Whether this machine can write the format. Only PDF needs a system library."""
+    """Whether this machine can write the format. Only PDF and EPS need a system library."""
     try:
-        return name != "pdf" or bool(pdf('<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'))
+        return name not in ("pdf", "eps") or bool(cairo_svg())
     except LimnerError:
         return False
 
@@ -65,8 +67,18 @@ def jpeg(pixels: Pixels) -> bytes:
 
 def pdf(svg: str) -> bytes:
     """Our own SVG as a vector PDF."""
+    return bytes(cairo_svg().svg2pdf(bytestring=svg.encode()))
+
+
+def eps(svg: str) -> bytes:
+    """Our own SVG as EPS. That has no transparency, so what is translucent becomes pixels."""
+    return bytes(cairo_svg().svg2eps(bytestring=svg.encode()))
+
+
+def cairo_svg() -> ModuleType:
+    """CairoSVG, which cannot be imported without a system library."""
     try:
         import cairosvg
     except OSError:
-        raise LimnerError("PDF needs the cairo library; install it (libcairo2, or brew install cairo)") from None
-    return bytes(cairosvg.svg2pdf(bytestring=svg.encode()))
+        raise LimnerError("PDF and EPS need the cairo library; install it (libcairo2, or brew install cairo)") from None
+    return cast(ModuleType, cairosvg)

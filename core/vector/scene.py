@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.system.arrays import Bools, Floats, Ints
 
@@ -149,6 +150,11 @@ def polygon(corners: Floats) -> Floats:
     """The contour through `corners` (..., N, 2) in straight lines."""
     chords = np.roll(corners, -1, axis=-2) - corners
     return corners[..., None, :] + chords[..., None, :] * np.array([[0], [1 / 3], [2 / 3]])
+
+
+def contour_of(curves: NDArray[np.complex128]) -> Floats:
+    """From whole cubics (N, 4), as complex numbers."""
+    return np.ascontiguousarray(curves[:, :3]).view(np.float64).reshape(-1, 3, 2)
 
 
 def owners(starts: Ints) -> Ints:

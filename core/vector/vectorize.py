@@ -12,10 +12,12 @@ from core.errors import LimnerError, about
 from core.media import limits
 from core.media.picture import Picture
 from core.media.pixels import fitted, premultiplied, psnr
-from core.media.strips import pages_in, with_page_area, with_page_side
+from core.media.strips import pages_in, shrunk_to_page_area, with_page_area, with_page_side
 from core.media.svg.document import SvgDocument, expanded
-from core.system.arrays import Floats
+from core.system.arrays import Floats, Pixels
 from core.tool import Preview, Stage, finish
+from core.vector.inks.art import Art
+from core.vector.inks.trace import trace_inks
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
 from core.vector.svg.runs import runs_of
@@ -25,7 +27,7 @@ from core.vector.trace.regions import Box
 
 DEFAULT_PATHS = 2000
 
-_SVG_AREA = 900**2
+_SVG_AREA, _SVG_INK_AREA, _LARGEST_INKED = 900**2, 1400**2, 36_000_000
 _FAITHFUL = 30.0
 """Below this PSNR against resvg, the reader has met something that it misunderstands."""
 
@@ -38,6 +40,31 @@ def vectorize(
     With `symbols`, Limner's own SVG keeps them. Whoever writes plain paths alone must do without.
     """
     yield Preview(0, "Tracing")
+    if not regions and (art := flat_art(picture, paths)) is not None:
+        part = art.part()
+        return replace(part, scene=part.scene.resized(*picture.size))
+    return (yield from vectorize_shaded(picture, paths, regions, symbols))
+
+
+def flat_art(picture: Picture, paths: int | None) -> Art | None:
+    """A bitmap in its own inks, if it has few and they fit under the cap."""
+    if isinstance(picture.source, SvgDocument) or (plates := trace_inks(ink_pixels(picture))) is None:
+        return None
+    art = plates.art(stacked=True).within(paths)
+    return art if paths is None or len(art) <= paths else None
+
+
+def ink_pixels(picture: Picture) -> Pixels:
+    """The pixels in which its inks are traced."""
+    if isinstance(picture.source, SvgDocument):
+        return picture.pixels(with_page_area(picture.size, _SVG_INK_AREA))
+    return picture.pixels(shrunk_to_page_area(picture.size, _LARGEST_INKED // pages_in(picture.size)))
+
+
+def vectorize_shaded(
+    picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None, symbols: bool = True
+) -> Stage[SvgPart]:
+    """As `vectorize`, but never in inks."""
     size, read, likeness = working_size(picture.size), None, 0.0
     if isinstance(document := picture.source, SvgDocument):
         size = with_page_area(picture.size, _SVG_AREA)

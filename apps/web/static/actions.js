@@ -48,7 +48,7 @@ async function kept(file) {
 function afresh(tab, image) {
   const values = Object.entries(stateOf(tab).work.values).map(([tool, own]) => [
     tool,
-    { ...own, mask: null, hints: null },
+    { ...own, mask: null, hints: null, recolor: null },
   ]);
   return { image, strokes: [], regions: [], shown: null, values: Object.fromEntries(values) };
 }

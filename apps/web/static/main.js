@@ -3,6 +3,7 @@ import { change, openProject, receiveFile, removePicture, run, shownOf, tryExamp
 import { Canvas, regionColour } from "./canvas.js";
 import { Choices, Control, FileButton, Tile } from "./controls.js";
 import { host, served } from "./files.js";
+import { Inks } from "./inks.js";
 import { Motifs } from "./motifs.js";
 import { chosen, modeOf } from "./order.js";
 import { Outputs, Status } from "./result.js";
@@ -46,7 +47,8 @@ function Form({ tab, tabs, library }) {
     </fieldset>
     ${tab.modes.length > 1 && html`<${Choices} name="mode" value=${work.mode} choices=${tab.modes.map(({ label }, index) => [label, index])} onChoose=${(index) => change(tab, { mode: index })} />`}
     ${result?.facts.repeats && html`<${Motifs} ...${{ tab, result, library }} own=${chosen(mode, work, "motifs") ?? []} />`}
-    ${mode.controls.map(control)}
+    ${result?.facts.inks?.length > 0 && html`<${Inks} tab=${tab} result=${result} />`}
+    ${mode.controls.filter(({ kind }) => kind !== "hidden").map(control)}
     ${work.regions.map((_, index) => html`<${Region} tab=${tab} index=${index} />`)}
     ${mode.more.length > 0 && html`<details ref=${more}><summary>More options</summary>${mode.more.map(control)}</details>`}
     <${Outputs} tab=${tab} tabs=${tabs} />

@@ -18,7 +18,8 @@ export const brushesOf = (mode, work) =>
   mode.brushes.filter((each) => !whyOff(mode, work, each)).map(({ name }) => name);
 export const withValues = (mode, work, values) => ({
   ...work.values,
-  [mode.tool]: { ...work.values[mode.tool], ...values },
+  // Changes to inks mean nothing once the inks are others.
+  [mode.tool]: { ...work.values[mode.tool], ...("colors" in values && { recolor: null }), ...values },
 });
 
 export function strokesOn(layers, strokes) {

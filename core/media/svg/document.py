@@ -29,7 +29,8 @@ _DEFAULT_SIDE = 512
 _DEEPEST = 200
 # How every release has begun its files. An editor that saves one again writes it in another way.
 _OWN_OPENING = re.compile(
-    rb'<svg xmlns="http://www.w3.org/2000/svg"( xmlns:xlink="[^"]*")? width="[^"]*" height="[^"]*" viewBox="0 0 [^"]*">'
+    rb'<svg xmlns="http://www.w3.org/2000/svg"( xmlns:xlink="[^"]*")?( xmlns:inkscape="[^"]*")?'
+    rb' width="[^"]*" height="[^"]*" viewBox="0 0 [^"]*">'
     rb'\r?\n<(title>|defs>|g id="|rect id="background")'
 )
 

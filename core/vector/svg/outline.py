@@ -147,6 +147,17 @@ def shape_of(path: pathops.Path, fill: Fill, layer: str) -> Shape:
     return Shape(contours_of(path), fill, layer, path.fillType == pathops.FillType.EVEN_ODD)
 
 
+def path_of(shape: Shape) -> pathops.Path:
+    """The inverse of `shape_of`."""
+    path = pathops.Path(fillType=pathops.FillType.EVEN_ODD if shape.even_odd else pathops.FillType.WINDING)
+    for contour in shape.contours:
+        path.moveTo(*contour[0, 0])
+        for curve, end in zip(contour.tolist(), np.roll(contour[:, 0], -1, 0).tolist(), strict=True):
+            path.cubicTo(*curve[1], *curve[2], *end)
+        path.close()
+    return path
+
+
 def contours_of(path: pathops.Path) -> list[Floats]:
     """The path as closed loops of cubics."""
     contours = []

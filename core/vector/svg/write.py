@@ -24,6 +24,7 @@ from core.vector.symbols import Symbol, Tiling, placements
 FINE = 40_000
 """The resolution for paths that were read from an SVG, and so are exact."""
 _PRINT_RESOLUTION = 10
+_INKSCAPE = "http://www.inkscape.org/namespaces/inkscape"
 _SPREADS = {REFLECT: ' spreadMethod="reflect"', REPEAT: ' spreadMethod="repeat"'}
 
 
@@ -100,19 +101,25 @@ class SvgWriter:
         scene, lines = part.scene.scaled(*self.canvas.stretch), list[str]()
         rows = zip(scene.layers, scene.copies, self._elements(replace(part, scene=scene)), strict=True)
         for layer, run in itertools.groupby(rows, itemgetter(0)):
-            lines.append(f'<g id="{self.unique(layer)}">')
+            body = []
             for _, members in itertools.groupby(run, lambda row: id(row[1] and row[1].clip)):
                 _, copies, elements = zip(*members, strict=True)
-                lines += self._clipped(
+                body += self._clipped(
                     list(filter(None, elements)), copies[0] and copies[0].clip, "copies", part.decimals
                 )
-            lines.append("</g>")
+            lines += self.layer(layer, body)
         return self._clipped(lines, part.clip, part.name, part.decimals)
+
+    def layer(self, name: str, elements: Sequence[str], attributes: str = "") -> list[str]:
+        """A named group, which Inkscape takes for a layer."""
+        name = self.unique(name)
+        return [f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}"{attributes}>', *elements, "</g>"]
 
     def document(self, body: Sequence[str], title: str = "") -> str:
         """The whole file."""
         linked = any("xlink:" in line for line in (*self.definitions, *body))
         namespaces = 'xmlns="http://www.w3.org/2000/svg"' + ' xmlns:xlink="http://www.w3.org/1999/xlink"' * linked
+        namespaces += f' xmlns:inkscape="{_INKSCAPE}"' * any("inkscape:" in line for line in body)
         size = 'width="{}" height="{}" viewBox="0 0 {:.9g} {:.9g}"'.format(*self.canvas.lengths, *self.canvas.view_box)
         head = [f"<svg {namespaces} {size}>"]
         head += [title_of(title)] if title else []

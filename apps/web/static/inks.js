@@ -1,0 +1,38 @@
+// A trace's inks as swatches, which can be changed, merged and dropped.
+import { run, setValues } from "./actions.js";
+import { chosen, modeOf } from "./order.js";
+import { html, useState } from "./vendor/libraries.js";
+
+export function Inks({ tab, result }) {
+  const { inks } = result.facts;
+  const made = chosen(modeOf(tab, result.work), result.work, "recolor") ?? [];
+  const [picked, pick] = useState(null);
+  const ink = inks.includes(picked) ? picked : null;
+  function remake(recolor) {
+    setValues(tab, { ...result.work.values.trace, recolor });
+    run(tab);
+  }
+  function change(to) {
+    pick(to);
+    remake([...made, `${ink}=${to}`]);
+  }
+  const swatch = (each, label, onClick, pressed) =>
+    html`<button class="swatch" aria-label=${label} title=${label} aria-pressed=${pressed} style=${{ background: each }} onClick=${onClick} />`;
+  return html`<fieldset>
+    <legend>Inks</legend>
+    <div class="row inks">
+      ${inks.map((each) => swatch(each, `Ink ${each}`, () => pick(each === ink ? null : each), each === ink))}
+      ${made.length > 0 && html`<button onClick=${() => remake(null)}>Restore</button>`}
+    </div>
+    ${
+      ink
+        ? html`<div class="row">
+        <input type="color" aria-label="Change the ink" value=${ink.slice(0, 7)} onChange=${({ target }) => change(target.value)} />
+        <input type="text" aria-label="The ink's colour" value=${ink} onChange=${({ target }) => change(target.value.trim())} onKeyDown=${(event) => event.stopPropagation()} />
+        <button onClick=${() => change("none")}>Drop</button>
+      </div>
+      ${inks.length > 1 && html`<div class="row inks">Merge into ${inks.filter((each) => each !== ink).map((each) => swatch(each, `Merge into ${each}`, () => change(each)))}</div>`}`
+        : html`<small>Click one to change, merge or drop it.</small>`
+    }
+  </fieldset>`;
+}

@@ -1,0 +1,1 @@
+"""Traces flat art in its own few inks, with edges that neighbours share."""

@@ -1,0 +1,174 @@
+"""Pixels to flat art: inks, mixtures, shared edges, curves, and layers."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from core.media.pixels import resized
+from core.system import cancellation
+from core.system.arrays import Floats, Pixels
+from core.vector.inks import posterise
+from core.vector.inks.arcs import with_true_arcs
+from core.vector.inks.centerline import Stroke, broad_parts, strokes_of
+from core.vector.inks.chains import find_chains, thinned
+from core.vector.inks.labels import label_cells
+from core.vector.inks.palette import Palette, find_palette
+from core.vector.inks.pixel_art import squares_of
+from core.vector.inks.plates import Plates, border_ink
+from core.vector.inks.polish import polished
+from core.vector.inks.residual import band_of, refined
+from core.vector.inks.segments import as_polygons, fit_chains
+from core.vector.inks.shading import find_shaded, shading_of, straight_colours
+from core.vector.inks.surface import Surface, busiest_rows, spread, surface_of
+from core.vector.inks.symmetry import Edge, edges_of, symmetrised
+
+_MOST_UNEXPLAINED, _MOST_NOISE, _LEAST_EVEN = 0.012, 6, 0.2
+_FINE_CELLS_UP_TO = 600_000
+_CLEAN_TOLERANCE, _LOOSEST = 0.03, 0.45
+_FAINTEST, _FAINTEST_BY_NOISE, _SPECK, _SPECK_BY_NOISE = 0.16, 0.03, 1.2, 0.8
+_TOLERANCE_BY_NOISE = 2.5
+_ROUGHEST_BLENDED = 0.04
+_POLISH_STEPS, _FEWEST_STEPS, _POLISH_POINTS = 30, 6, 3_000_000
+_STEEPEST_CALM = 40
+_MOST_TONE, _MOST_TONE_IF_SHADED = 0.08, 0.006
+"""A smooth photo can pass for a few shaded areas, so a picture that has any must be very clean."""
+_LARGE = 1_000_000
+
+
+def trace_inks(pixels: Pixels, colours: int | Floats | None = None, centerline: bool = False) -> Plates | None:
+    """Straight RGBA in so many inks, in those given, or else in its own. None if it has none, as a photo has not."""
+    size, shaded = (pixels.shape[1], pixels.shape[0]), None
+    if (
+        colours is None
+        and not centerline
+        and (squares := squares_of(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA))) is not None
+    ):
+        return Plates(
+            size,
+            straight_colours(squares[1]),
+            squares[0],
+            edges_of(as_polygons(find_chains(squares[0], 1, corners=True))),
+            squares=True,
+        )
+    if colours is None and size[0] * size[1] > _LARGE and not _may_be_flat(surface_of(busiest_rows(pixels))):
+        return None
+    surface = surface_of(pixels)
+    cancellation.current().check()
+    if colours is None:
+        if not _may_be_flat(surface) or (shaded := find_shaded(surface)) is None:
+            return None
+        if (palette := _own_palette(shaded.flattened, _MOST_TONE_IF_SHADED if shaded.seeds else _MOST_TONE)) is None:
+            return None
+    else:
+        palette = _asked_palette(surface, colours)
+    cancellation.current().check()
+    flat = surface if shaded is None else shaded.flattened
+    zoom, inks = 3 if size[0] * size[1] < _FINE_CELLS_UP_TO else 2, palette.inks
+    roughness = surface.noise + (0 if colours is None else float(palette.mixture.error[::3, ::3].mean()) / 3)
+    cells = label_cells(
+        palette.mixture,
+        zoom,
+        min(_FAINTEST + _FAINTEST_BY_NOISE * roughness, 0.4),
+        _SPECK + _SPECK_BY_NOISE * roughness,
+    )
+    shadings = {}
+    for column, row in shaded.seeds if shaded else ():
+        if shaded and (ink := cells[zoom * row, zoom * column]) < len(palette.inks):
+            cv2.floodFill(cells, None, (zoom * column, zoom * row), len(inks))
+            if (shading := shading_of(surface, (cells[::zoom, ::zoom] == len(inks)) & shaded.smooth)) is None:
+                return None
+            shadings[len(inks)], inks = shading, np.vstack([inks, inks[ink]])
+    shares = palette.mixture.shares[::2, ::2, 0]
+    blended = np.count_nonzero(shares < 200) > 0.1 * np.count_nonzero(np.diff(palette.mixture.inks[::2, ::2, 0]))
+    strokes = _lift_strokes(cells, palette, zoom) if centerline else {}
+    return Plates(
+        size,
+        straight_colours(inks),
+        cells,
+        _edges(flat, inks, cells, zoom, not strokes, bool(blended)),
+        shadings,
+        strokes,
+    )
+
+
+def _may_be_flat(surface: Surface) -> bool:
+    """A quick look, which most photos fail."""
+    return (
+        surface.noise <= _MOST_NOISE and (spread(surface.weighted, 3) <= 1.5 * surface.deviations).mean() > _LEAST_EVEN
+    )
+
+
+def _own_palette(surface: Surface, most_tone: float = _MOST_TONE) -> Palette | None:
+    if (palette := find_palette(surface)) is None:
+        return None
+    main = palette.mixture.inks[..., 0]
+    drawn = np.maximum(np.count_nonzero(main != main[0, 0]), 0.05 * main.size)
+    unexplained = np.count_nonzero(palette.mixture.error // 4 >= surface.deviations)
+    return palette if unexplained < _MOST_UNEXPLAINED * drawn and _tone(surface, palette) < most_tone else None
+
+
+def _tone(surface: Surface, palette: Palette) -> float:
+    """The share of the art, away from its edges, that is off its ink.
+
+    Black and white can be mixed into any grey photo, but flat art is mixed along its edges alone.
+    """
+    stride, smooth = 1 + surface.pixels[..., 0].size // (4 * _LARGE), cv2.blur(surface.pixels, (3, 3))
+    steepness = spread(surface.weighted, 7)[::stride, ::stride]
+    calm = steepness < _STEEPEST_CALM
+    main = palette.mixture.inks[::stride, ::stride, 0][calm]
+    offsets = smooth[::stride, ::stride][calm] - palette.inks.astype(np.float32)[main]
+    off = np.linalg.norm(offsets @ surface.metric.T, axis=1) > 3 + surface.grain + 0.25 * steepness[calm]
+    return float(off.sum() / (len(main) - np.bincount(main, minlength=1).max() + 0.1 * calm.size))
+
+
+def _asked_palette(surface: Surface, colours: int | Floats) -> Palette:
+    own = _own_palette(surface) if surface.noise <= _MOST_NOISE else None
+    if not isinstance(colours, int):
+        return posterise.palette_of(surface, 255 * np.hstack([colours[:, :3] * colours[:, 3:], colours[:, 3:]]))
+    if own is not None and (own.inks[:, 3] > 0).sum() <= colours:
+        return own
+    return posterise.palette_of(
+        surface, posterise.clustered(surface, colours) if own is None else posterise.merged_down(own, colours)
+    )
+
+
+def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, polish: bool, blended: bool) -> list[Edge]:
+    chains = thinned(find_chains(cells, zoom), zoom, zoom)
+    band = band_of(surface, inks, chains)
+    cancellation.current().check()
+    chains, roughness = refined(chains, band)
+    # A short chain cannot show its own roughness, so the picture's speaks for it.
+    known = np.isfinite(roughness)
+    usual = float(np.median(np.repeat(roughness[known], np.diff(chains.starts)[known]))) if known.any() else 0
+    usual = usual if surface.grain > 1 or not blended else min(usual, _ROUGHEST_BLENDED)
+    contrast = np.linalg.norm(band.colours[chains.sides[:, 0]] - band.colours[chains.sides[:, 1]], axis=1)
+    tolerances = np.sqrt(
+        _CLEAN_TOLERANCE**2 + usual**2 + (_TOLERANCE_BY_NOISE * surface.noise / (contrast + 1)) ** 2
+    ).clip(max=_LOOSEST)
+    steps = int(np.clip(_POLISH_POINTS // len(chains.points), _FEWEST_STEPS, _POLISH_STEPS))
+    curves = polished(fit_chains(chains, tolerances), band if polish else None, tolerances, steps)
+    return symmetrised(edges_of(with_true_arcs(curves, tolerances)), float(np.median(tolerances)))
+
+
+def _lift_strokes(cells: Pixels, palette: Palette, zoom: int) -> dict[int, Sequence[Stroke]]:
+    """Each ink's lines as strokes. Their cells go to whatever lies beside them."""
+    step = zoom if cells.size > 4 * _FINE_CELLS_UP_TO * zoom**2 else 1
+    strokes, lifted, ground = (
+        dict[int, Sequence[Stroke]](),
+        np.zeros(cells[::step, ::step].shape, bool),
+        border_ink(cells),
+    )
+    for ink in (ink for ink in range(len(palette.inks)) if ink != ground and palette.inks[ink, 3]):
+        mask = resized((cells == ink).view(np.uint8) * np.uint8(255), lifted.shape[::-1]) > 100
+        lines = mask & ~broad_parts(mask)
+        coverage = ((palette.mixture.inks == ink) * palette.mixture.shares).sum(-1, dtype=np.uint8)
+        strokes[ink], lifted = strokes_of(lines, coverage), lifted | lines
+    if lifted.any():
+        lifted = cv2.dilate(lifted.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8)) > 0
+        _, nearest = cv2.distanceTransformWithLabels(
+            lifted.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        filled = cells[::step, ::step][~lifted][nearest - 1]
+        np.copyto(cells, filled.repeat(step, 0).repeat(step, 1), where=lifted.repeat(step, 0).repeat(step, 1))
+    return strokes
