@@ -77,7 +77,9 @@ def main(data: Data, final: bool = True) -> None:
         for group, jpeg in dict.fromkeys((case.group, case.jpeg) for case in chosen)
     }
     gains = "Over vtracer", "Over its best", "Over potrace"
-    row("Set", "Count", "Count and colours", "dB", *gains, "Nodes", "At most 2×", "Median s", "Slowest", "vtracer, s")
+    row(
+        "Set", "Count", "Count and colours", "dB", *gains, "Nodes", "At most twice", "Median s", "Slowest", "vtracer, s"
+    )
     for name, holds in (sets | {"all": lambda _: True}).items():
         own = {
             key: np.array([m[key] for m, c in zip(measured, chosen, strict=True) if holds(c)]) for key in measured[0]

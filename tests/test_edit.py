@@ -109,7 +109,7 @@ def test_only_changes_nothing_else(picture, only, kept, changed):
 def test_a_region_alone_gets_its_own_round_and_keeps_the_change_to_itself():
     before, after = (stopped_after(steps, PORTRAIT, prompt="", region=["10,130,110,110=ice"]) for steps in (0, 10))
     change = np.abs(drawn(after.encoders["svg"]()) - drawn(before.encoders["svg"]())).mean(-1)
-    assert b'<g id="region-1">' in after.encoders["svg"]()
+    assert b'<g id="region-1" ' in after.encoders["svg"]()
     assert change[130:240, 10:120].mean() > 20 * change[:100].mean()
 
 
@@ -167,7 +167,7 @@ def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, mask
     before, after = file.read_bytes(), stopped_after(3, picture, mask).encode("svg")
     again = limner.trace(after).encode("svg")
     assert before.count(b"<use") <= after.count(b"<use") == again.count(b"<use") <= (1 + masked) * before.count(b"<use")
-    assert max(len(after), len(again)) < (1.1 + masked) * len(before)
+    assert max(len(after), len(again)) < (1.1 + masked) * len(before) + 400  # The layers' attributes.
     assert np.abs(drawn(after) - drawn(before)).mean() > 1e-3 > np.abs(drawn(again) - drawn(after)).mean()
 
 

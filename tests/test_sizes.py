@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 
 import cv2
+import ezdxf.bbox
 import numpy as np
 import pypdfium2
 import pytest
@@ -25,6 +27,10 @@ def scan(name, size, dpi):
 def inches(content, kind):
     if kind == "pdf":
         return np.divide(pypdfium2.PdfDocument(content)[0].get_size(), 72)
+    if kind == "eps":
+        return np.divide([float(n) for n in re.search(rb"%%BoundingBox: 0 0 (\d+) (\d+)", content).groups()], 72)
+    if kind == "dxf":
+        return np.divide(ezdxf.bbox.extents(ezdxf.read(io.StringIO(content.decode())).modelspace()).size.vec2, 25.4)
     if kind == "json":
         stated = json.loads(content)
         return np.divide((stated["width"], stated["height"]), stated["dpi"])
@@ -47,7 +53,8 @@ def inches(content, kind):
 def test_every_format_keeps_the_size_on_paper(tool, name, options):
     result = getattr(limner, tool)(scan(name, (300, 240), 300), **options)
     for kind in result.encoders.keys() - {"webp", "limner"}:
-        assert inches(result.encode(kind), kind) == pytest.approx((1, 0.8), rel=1e-4), kind
+        # An EPS states whole points.
+        assert inches(result.encode(kind), kind) == pytest.approx((1, 0.8), abs=1 / 72 if kind == "eps" else 8e-5), kind
 
 
 @pytest.mark.parametrize("size", [("80mm", "50mm"), ("132.437", "90.2"), ("3.5in", "2in"), ("10.5", "7.25")])

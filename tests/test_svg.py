@@ -83,7 +83,7 @@ def test_what_a_scene_cannot_hold_is_traced_at_its_own_depth(feature):
 def test_layer_names_are_kept_as_text_and_markup_is_not_passed_on():
     svg = traced(svg_picture(f'<script>alert(1)</script><g id="sky &quot;&gt;&lt;b" onload="x()">{BOX}/></g>'))
     assert {etree.QName(element).localname for element in etree.fromstring(svg).iter()} == {"svg", "g", "path"}
-    assert b'<g id="sky-b">' in svg
+    assert b'<g id="sky-b" ' in svg
 
 
 NOISE = '<feTurbulence baseFrequency=".1" numOctaves="30"/>'

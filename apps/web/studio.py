@@ -33,6 +33,15 @@ import(files + SETUP.script).then(({ start }) => start(element, SETUP, { server,
 """
 
 
+class _Blocks(gr.Blocks):
+    """A call over plain HTTP lists its values in order. Those that it leaves off the end keep their defaults."""
+
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *rest: Any, **named: Any) -> Any:
+        return await super().preprocess_data(
+            block_fn, inputs + [None] * (len(block_fn.inputs) - len(inputs)), *rest, **named
+        )
+
+
 def build(cache: Cache, queues: Queues, tasks: Tasks) -> gr.Blocks:
     """The studio, not yet launched. Gradio carries the page's requests; the page draws itself."""
     gr.set_static_paths(PUBLIC_FOLDERS)
@@ -50,7 +59,7 @@ def build(cache: Cache, queues: Queues, tasks: Tasks) -> gr.Blocks:
     async def start(event: gr.EventData) -> None:
         await tasks.watch(event.task)
 
-    with gr.Blocks(title="Limner", analytics_enabled=False, fill_width=True) as studio:
+    with _Blocks(title="Limner", analytics_enabled=False, fill_width=True) as studio:
         script = f"const SETUP = {json.dumps(setup)};{_LOADER}"
         page = gr.HTML(
             js_on_load=script, server_functions=[watch, stop], apply_default_css=False, elem_id="limner", padding=False

@@ -48,7 +48,7 @@ def trace(picture: Picture, options: TraceOptions) -> Frames:
     else:
         part = yield from vectorize_shaded(picture, options.paths)
         is_capped = len(part.scene) > 0.9 * (options.paths or DEFAULT_PATHS * pages_in(picture.size))
-        shaded = result_of([part], canvas)
+        shaded = result_of([part], canvas, eps=VectorFiles(partial(write_svg, [part]), canvas).eps)
         yield _finished(
             shaded, cache(partial(art_of, part.scene)), canvas, (), is_capped and _lacks_detail(part.scene, picture)
         )
@@ -57,7 +57,7 @@ def trace(picture: Picture, options: TraceOptions) -> Frames:
 def result_of(
     parts: Sequence[SvgPart], canvas: Canvas, title: str = "", **more: Callable[[], bytes]
 ) -> Result[VectorFacts]:
-    """The parts as SVG, PNG, PDF, EPS and `more` formats."""
+    """The parts as SVG, PNG, PDF and `more` formats."""
     owners = [copy for part in parts for copy in part.scene.copies]
     facts = VectorFacts(size=canvas.size, paths=owners.count(None), copies=len(set(owners) - {None}))
     copies = f" and {counted(facts.copies, 'copy', 'copies')} of symbols" if facts.copies else ""
@@ -98,6 +98,7 @@ def _colour(option: str, text: str) -> Floats:
 
 def _inked(art: Art, canvas: Canvas, lost: bool = False, separated: Plates | None = None) -> Result[TraceFacts]:
     files, inks = VectorFiles(partial(export.art_svg, art), canvas), art.inks()
+    files.encoders["eps"] = files.eps
     if separated is not None:
         files.encoders["pdf"] = lambda: export.separations(separated.art(stacked=False), canvas)
     shaded = sum(layer.colour is None for layer in art.layers)

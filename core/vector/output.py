@@ -11,7 +11,7 @@ from core.system.arrays import Pixels
 
 
 class VectorFiles:
-    """SVG, PNG, PDF and EPS. All are drawn from the SVG that `write` makes for a canvas, so they cannot differ."""
+    """SVG, PNG and PDF. All are drawn from the SVG that `write` makes for a canvas, so they cannot differ."""
 
     def __init__(self, write: Callable[[Canvas], str], canvas: Canvas) -> None:
         self._write, self._canvas = cache(write), canvas
@@ -19,8 +19,11 @@ class VectorFiles:
             "svg": lambda: self._write(canvas).encode(),
             "png": lambda: encode.with_dpi(svg_png(self._in_pixels(), canvas.size), canvas.dpi),
             "pdf": lambda: encode.pdf(self._write(replace(canvas, nominal=False))),
-            "eps": lambda: encode.eps(self._write(replace(canvas, nominal=False))),
         }
+
+    def eps(self) -> bytes:
+        """For the tools that offer it."""
+        return encode.eps(self._write(replace(self._canvas, nominal=False)))
 
     def view(self) -> Pixels:
         """At the size of a screen."""
