@@ -42,7 +42,6 @@ def main(data: Data) -> None:
     sets = {
         "photos": sorted((data / "photos").iterdir()),
         "illustrations": sorted((data / "illustrations/test").iterdir())[::16],
-        "clip art as pixels": clipart[::8],
     }
     row("Set", "Mean gain, dB", "Least gain", "Mean share of bytes", "Largest share", "Mean s", "Slowest", "vtracer, s")
     for name, files in sets.items():

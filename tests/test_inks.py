@@ -5,12 +5,13 @@ import ezdxf
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import decoded, drawn, example, picture_of, svg_picture
+from helpers import ROOT, decoded, drawn, example, picture_of, svg_picture
 from lxml import etree
 from PIL import Image
 
 import limner
 from core.errors import LimnerError
+from core.media.picture import read_picture
 from core.media.pixels import psnr
 from core.tool import EXAMPLES
 from core.vector.inks.trace import trace_inks
@@ -222,3 +223,13 @@ def test_any_picture_can_be_traced_in_inks(size, options, kind):
     result = limner.trace(picture_of(pixels).pixels(), **options)
     assert decoded(result.encode("png")).shape == pixels.shape
     assert all(result.encode(name) for name in ("pdf", "dxf"))
+
+
+def test_thin_jpeg_lettering_keeps_one_ink_and_a_small_circle_is_true():
+    art = trace_inks(read_picture(ROOT / "tests/faults/logo-lettering.jpg").pixels()).art(stacked=True)
+    white, navy, red, yellow = (
+        next(each for each in art.layers if each.label.startswith(start)) for start in ("#ff", "#1", "#c", "#f2")
+    )
+    assert [len(art.layers), len(white.shapes), len(yellow.shapes[0].contours[0])] == [4, 1, 4]
+    subtitle = red.shapes[0].contours[0][..., 1].max() + 2
+    assert sum(shape.contours[0][..., 1].min() > subtitle for shape in navy.shapes) <= 1

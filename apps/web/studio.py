@@ -33,7 +33,7 @@ import(files + SETUP.script).then(({ start }) => start(element, SETUP, { server,
 """
 
 
-class _Blocks(gr.Blocks):
+class _Blocks(gr.Blocks):  # type: ignore[misc]
     """A call over plain HTTP lists its values in order. Those that it leaves off the end keep their defaults."""
 
     async def preprocess_data(self, block_fn: Any, inputs: list[Any], *rest: Any, **named: Any) -> Any:

@@ -11,8 +11,8 @@ from core.vector.inks.segments import Curves, cross, dot, point_on, unit
 from core.vector.trace.fit import Points
 
 _SAMPLES = 8
-_PART = 0.4
-"""Many a curve is nearly an arc by chance, so a part of a circle may stray only this share as far."""
+_PART, _WHOLE = 0.4, 2.2
+"""Many a curve is nearly an arc by chance, and hardly any is nearly a whole circle."""
 _LEAST_SWEEP, _MOST_KINK = 0.35, 0.05
 _BASE, _BY_TOLERANCE, _BY_RADIUS = 0.04, 1.6, 0.0015
 """How far from its circle a curve may stray, in pixels."""
@@ -46,8 +46,8 @@ def _centre(samples: Points) -> complex:
 
 @inline
 def _follows(samples: Points, centre: complex, radius: float, tolerance: float, share: float) -> bool:
-    allowed = min(_BASE + _BY_TOLERANCE * tolerance + _BY_RADIUS * min(radius, 100), 0.09 * radius)
-    return bool(np.abs(np.abs(samples - centre) - radius).max() < share * allowed)
+    allowed = min(share * (_BASE + _BY_TOLERANCE * tolerance + _BY_RADIUS * min(radius, 100)), 0.07 * radius)
+    return bool(np.abs(np.abs(samples - centre) - radius).max() < allowed)
 
 
 @inline
@@ -105,7 +105,7 @@ def _with_arcs(curves: Curves, tolerances: Floats) -> tuple[Points, Bools, Ints]
             centre = _centre(samples)
             radius = np.abs(samples - centre).mean()
             sweep = _sweep(own, samples, centre)
-            if _follows(samples, centre, radius, tolerance, 1.0) and abs(sweep) > 6:
+            if _follows(samples, centre, radius, tolerance, _WHOLE) and abs(sweep) > 6:
                 sweep = math.copysign(2 * math.pi, sweep)
                 made, first = _write_arc(out, flags, made, centre, centre + radius, sweep), count
         while first < count:

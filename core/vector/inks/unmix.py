@@ -10,7 +10,9 @@ from core.vector.inks.surface import Surface
 
 NONE = 255
 MOST_INKS = 64
-_REACH = 2
+_REACH, _FAR_REACH = 2, 10
+_OUTNUMBERED, _RARE = 4, 3.0
+"""JPEG washes the colour out of a thin stroke, so there an ink that is rare further around costs more."""
 _STRANGER, _THIRD = 9.0, 4.0
 """What it costs, in variances, to use an ink that is not seen nearby, and to use three."""
 
@@ -31,13 +33,15 @@ def unmix(surface: Surface, inks: Floats, seeds: Pixels, least_deviation: int = 
     shape, metric = seeds.shape, surface.metric
     mixture = Mixture(np.empty((*shape, 3), np.uint8), np.empty((*shape, 3), np.uint8), np.empty(shape, np.uint8))
     colours = np.ascontiguousarray(inks @ metric.T, np.float32)
-    in_shares(_unmix, surface.pixels, metric, colours, seeds, seeds, deviation, mixture)
+    in_shares(_unmix, surface.pixels, metric, colours, seeds, seeds, deviation, 0, mixture)
     # A thin line has no sure pixels, but where it is strongest it speaks for its ink.
     if len(inks) > 2:
         strong = np.where(
             (mixture.shares[..., 0] > 170) & (mixture.error // 3 < deviation), mixture.inks[..., 0], seeds
         )
-        in_shares(_unmix, surface.pixels, metric, colours, seeds, strong, deviation, mixture)
+        in_shares(
+            _unmix, surface.pixels, metric, colours, seeds, strong, deviation, _FAR_REACH * bool(surface.noise), mixture
+        )
     return mixture
 
 
@@ -71,7 +75,7 @@ def _keep(best: Floats, cost: float, error: float, a: int, b: int, c: int, secon
 @kernel
 def _unmix(
     share: int, shares: int, pixels: Pixels, metric: Floats, colours: Floats, sure: Pixels, seeds: Pixels,
-    deviations: Pixels, mixture: Mixture,
+    deviations: Pixels, far: int, mixture: Mixture,
 ) -> None:  # fmt: skip
     count = len(colours)
     gram = np.empty((count, count))
@@ -96,6 +100,17 @@ def _unmix(
             variance = float(deviations[row, column]) ** 2
             for ink in range(count):
                 along[ink], price[ink] = _dot(here, 0, colours, ink), variance * _STRANGER / (1 + 2 * counts[ink]) ** 2
+                counts[ink] = 0
+            for y in range(max(row - far, 0), min(row + far + 1, len(seeds) * (far > 0)), 2):
+                for x in range(max(column - far, 0), min(column + far + 1, seeds.shape[1]), 2):
+                    if seeds[y, x] != NONE:
+                        counts[seeds[y, x]] += 1 if sure[y, x] == NONE else _OUTNUMBERED
+            most, rival = 0, 0
+            for ink in range(count):
+                most, rival = max(most, counts[ink]), max(rival, min(most, counts[ink]))
+            for ink in range(count):
+                if counts[ink] < min(_OUTNUMBERED, rival / 2):
+                    price[ink] = _RARE * _STRANGER * variance
                 counts[ink] = 0
             best[0] = np.inf
             for a in range(count):
