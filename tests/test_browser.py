@@ -292,6 +292,7 @@ def test_a_garment_follows_every_change_at_the_sketchs_full_size(page, files):
     assert len(saved_work(page, "garment")["strokes"]) == 1
     button(page, "Seed 3").click()
     page.get_by_label("Colour", exact=True).fill("#aa2222")
+    finished(page, "seed 3")
     page.get_by_label("Colour", exact=True).press("Tab")
     page.get_by_text("More options").click()
     page.get_by_label("2,048").check()

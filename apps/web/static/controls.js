@@ -3,7 +3,7 @@ import { chooseFiles, fileAt, setValues } from "./actions.js";
 import { served } from "./files.js";
 import { chosen, whyOff } from "./order.js";
 import { Thumbnail } from "./pictures.js";
-import { html, useRef } from "./vendor/libraries.js";
+import { html, useLayoutEffect, useRef } from "./vendor/libraries.js";
 
 export function FileButton({ label, name = label, onFiles, multiple = false, accept }) {
   const input = useRef();
@@ -56,10 +56,19 @@ function NumberField({ control, value, set }) {
   </div>`;
 }
 
+/** It reports only a finished value, so a redraw meanwhile must leave what is being entered alone. */
+export function SettledInput({ value, ...rest }) {
+  const input = useRef();
+  useLayoutEffect(() => {
+    input.current.value = value;
+  }, [value]);
+  return html`<input ref=${input} ...${rest} />`;
+}
+
 function Colour({ control, value, set }) {
   return html`<div class="row">
-    <input type="color" aria-label=${`${control.label}, picker`} value=${/^#[\da-f]{6}$/i.test(value) ? value : "#808080"} onChange=${({ target }) => set(target.value)} />
-    <input type="text" aria-label=${control.label} placeholder="teal, #3f78b5" value=${value ?? ""} onChange=${({ target }) => set(target.value.trim() || null)} />
+    <${SettledInput} type="color" aria-label=${`${control.label}, picker`} value=${/^#[\da-f]{6}$/i.test(value) ? value : "#808080"} onChange=${({ target }) => set(target.value)} />
+    <${SettledInput} type="text" aria-label=${control.label} placeholder="teal, #3f78b5" value=${value ?? ""} onChange=${({ target }) => set(target.value.trim() || null)} />
     <button type="button" aria-pressed=${!value} onClick=${() => set(null)}>${control.unset}</button>
   </div>`;
 }

@@ -1,5 +1,6 @@
 // A trace's inks as swatches, which can be changed, merged and dropped.
 import { run, setValues } from "./actions.js";
+import { SettledInput } from "./controls.js";
 import { chosen, modeOf } from "./order.js";
 import { html, useState } from "./vendor/libraries.js";
 
@@ -27,8 +28,8 @@ export function Inks({ tab, result }) {
     ${
       ink
         ? html`<div class="row">
-        <input type="color" aria-label="Change the ink" value=${ink.slice(0, 7)} onChange=${({ target }) => change(target.value)} />
-        <input type="text" aria-label="The ink's colour" value=${ink} onChange=${({ target }) => change(target.value.trim())} onKeyDown=${(event) => event.stopPropagation()} />
+        <${SettledInput} type="color" aria-label="Change the ink" value=${ink.slice(0, 7)} onChange=${({ target }) => change(target.value)} />
+        <${SettledInput} type="text" aria-label="The ink's colour" value=${ink} onChange=${({ target }) => change(target.value.trim())} onKeyDown=${(event) => event.stopPropagation()} />
         <button onClick=${() => change("none")}>Drop</button>
       </div>
       ${inks.length > 1 && html`<div class="row inks">Merge into ${inks.filter((each) => each !== ink).map((each) => swatch(each, `Merge into ${each}`, () => change(each)))}</div>`}`

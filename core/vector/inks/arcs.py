@@ -7,7 +7,8 @@ import numpy as np
 
 from core.system.arrays import Bools, Floats, Ints
 from core.system.threads import inline, kernel
-from core.vector.inks.segments import Curves, cross, dot, point_on, unit
+from core.vector.inks.segments import Curves, point_on
+from core.vector.plane import cross, dot, unit
 from core.vector.trace.fit import Points
 
 _SAMPLES = 8

@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 from core.system import cancellation
 from core.system.arrays import Bools, Floats, Pixels
 from core.system.threads import inline, kernel
-from core.vector.inks.segments import cross, dot, point_on, unit, velocity_on
+from core.vector.inks.segments import point_on, velocity_on
 from core.vector.inks.symmetry import Edge
+from core.vector.plane import cross, dot, unit
 from core.vector.trace.fit import Points
 
 _TRAP = 0.5

@@ -7,7 +7,8 @@ from core.system.threads import inline, kernel
 from core.vector.flatten import bernstein
 from core.vector.inks.chains import OUTSIDE
 from core.vector.inks.residual import Band, draw_edge, subtract_drawing, wanted_shift
-from core.vector.inks.segments import Curves, dot, point_on, unit
+from core.vector.inks.segments import Curves, point_on
+from core.vector.plane import dot, unit
 from core.vector.trace.fit import Points
 
 _RATE, _MOMENTUM, _DAMPING, _LEASH = 0.7, 0.45, 0.08, 1.6

@@ -8,6 +8,7 @@ from core.system.arrays import Bools, Floats, Ints
 from core.system.threads import inline, kernel, parallel_map
 from core.vector.flatten import bernstein
 from core.vector.inks.chains import Chains
+from core.vector.plane import cross, dot, unit
 from core.vector.trace.fit import Points
 
 _LINE_PRICE, _CUBIC_PRICE = 14.0, 24.0
@@ -50,24 +51,6 @@ def as_polygons(chains: Chains) -> Curves:
     start, chord = chains.points[first, None], (chains.points[first + 1] - chains.points[first])[:, None]
     flags, starts = np.ones(len(first), bool), chains.starts - np.arange(len(chains.starts))
     return Curves(start + chord * np.linspace(0, 1, 4), flags, ~flags, starts, chains.sides, chains.ends)
-
-
-@inline
-def cross(a: complex, b: complex) -> float:
-    """Positive where `b` turns right from `a`, with y down."""
-    return a.real * b.imag - a.imag * b.real
-
-
-@inline
-def dot(a: complex, b: complex) -> float:
-    """Of two vectors."""
-    return a.real * b.real + a.imag * b.imag
-
-
-@inline
-def unit(vector: complex) -> complex:
-    """Zero stays zero."""
-    return vector * (1.0 / np.sqrt(dot(vector, vector) + 1e-18))
 
 
 @inline

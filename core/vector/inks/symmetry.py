@@ -10,11 +10,12 @@ from scipy.cluster.hierarchy import DisjointSet
 from core.system.arrays import Floats
 from core.system.threads import kernel
 from core.vector.inks.chains import OUTSIDE
-from core.vector.inks.segments import Curves, dot
+from core.vector.inks.segments import Curves
+from core.vector.plane import dot
 from core.vector.trace.fit import Points
 
 _MOST_EDGES, _MOST_AXES = 600, 6
-_SLACK, _END_SLACK = 0.16, 1.0
+_SLACK, _END_SLACK = 0.12, 1.0
 """How far an edge, beyond its tolerance, and its ends may be from their mirror images, in pixels."""
 _SAMPLES = 12
 _TIMES = np.linspace(0, 1, _SAMPLES + 1)[:, None]
@@ -71,7 +72,7 @@ class _Axis:
 
 def symmetrised(edges: Sequence[Edge], tolerance: float) -> list[Edge]:
     """About upright and level axes: the whole picture's, each connected figure's, and those of the largest figures."""
-    edges, slack = list(edges), _SLACK + 2 * tolerance
+    edges, slack = list(edges), _SLACK + tolerance
     if len(edges) > _MOST_EDGES:
         return edges
     inner = [number for number, edge in enumerate(edges) if OUTSIDE not in (edge.right, edge.left)]

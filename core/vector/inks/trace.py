@@ -29,8 +29,10 @@ _CLEAN_TOLERANCE, _LOOSEST = 0.03, 0.45
 _FAINTEST, _FAINTEST_BY_NOISE, _SPECK, _SPECK_BY_NOISE = 0.16, 0.03, 1.2, 0.8
 _TOLERANCE_BY_NOISE = 2.5
 _ROUGHEST_BLENDED = 0.04
-_POLISH_STEPS, _FEWEST_STEPS, _POLISH_POINTS = 30, 6, 3_000_000
+_POLISH_STEPS, _FEWEST_STEPS, _POLISH_POINTS = 64, 6, 3_000_000
 _STEEPEST_CALM = 40
+_TEXTURED, _MOST_TONE_IF_TEXTURED = 3.5, 0.03
+"""Above this noise, what is off its ink may be an illustrator's texture, which inks would lose."""
 _MOST_TONE, _MOST_TONE_IF_SHADED = 0.08, 0.006
 """A smooth photo can pass for a few shaded areas, so a picture that has any must be very clean."""
 _LARGE = 1_000_000
@@ -105,6 +107,7 @@ def _own_palette(surface: Surface, most_tone: float = _MOST_TONE) -> Palette | N
     main = palette.mixture.inks[..., 0]
     drawn = np.maximum(np.count_nonzero(main != main[0, 0]), 0.05 * main.size)
     unexplained = np.count_nonzero(palette.mixture.error // 4 >= surface.deviations)
+    most_tone = min(most_tone, _MOST_TONE_IF_TEXTURED) if surface.noise > _TEXTURED else most_tone
     return palette if unexplained < _MOST_UNEXPLAINED * drawn and _tone(surface, palette) < most_tone else None
 
 

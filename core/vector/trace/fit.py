@@ -6,20 +6,11 @@ from numpy.typing import NDArray
 from core.system.arrays import Bools, Floats
 from core.system.threads import inline, kernel
 from core.vector.flatten import bernstein
+from core.vector.plane import dot, unit
 
 Points = NDArray[np.complex128]
 
 _CORNER_COSINE = 0.5
-
-
-@inline
-def _dot(a: complex, b: complex) -> float:
-    return a.real * b.real + a.imag * b.imag
-
-
-@inline
-def _unit(vector: complex) -> complex:
-    return vector * (1.0 / np.sqrt(_dot(vector, vector) + 1e-12))
 
 
 @kernel
@@ -57,7 +48,7 @@ def fit_loop(points: Points, tolerances: Floats) -> Points:
             leave = ring[first + ahead] - start if sharp[first] else ring[first + reach] - ring[first + count - reach]
             enter = ring[last - ahead] - ring[last] if sharp[last] else ring[last - reach] - ring[last + reach]
             run = ring[first : last + 1]
-            worst = _fit_cubic(run, allowed[first : last + 1], _unit(leave), _unit(enter), times, curves[made])
+            worst = _fit_cubic(run, allowed[first : last + 1], unit(leave), unit(enter), times, curves[made])
             if worst:
                 runs.append((first + worst, last))
                 runs.append((first, first + worst))
@@ -74,7 +65,7 @@ def _corners(points: Points, tolerances: Floats) -> Bools:
     for index in range(count):
         reach = max(2, min(int(2.5 + 3 * tolerances[index]), count // 6))
         before, after = points[index] - points[index - reach], points[(index + reach) % count] - points[index]
-        cosines[index] = _dot(_unit(before), _unit(after))
+        cosines[index] = dot(unit(before), unit(after))
     corners = cosines < (_CORNER_COSINE if count >= 24 else -0.3)
     for index in range(count):
         for step in range(1, 4):
@@ -85,10 +76,10 @@ def _corners(points: Points, tolerances: Floats) -> Bools:
 
 @inline
 def _is_line(ring: Points, allowed: Floats, first: int, last: int) -> bool:
-    normal = 1j * _unit(ring[last] - ring[first])
+    normal = 1j * unit(ring[last] - ring[first])
     bulge = 0.0
     for index in range(first + 1, last):
-        offset = _dot(ring[index] - ring[first], normal)
+        offset = dot(ring[index] - ring[first], normal)
         if abs(offset) > allowed[index] + 0.3:
             return False
         bulge += offset / allowed[index]
@@ -111,8 +102,8 @@ def _fit_cubic(run: Points, allowed: Floats, leave: complex, enter: complex, tim
         for index in range(count):
             w0, w1, w2, w3 = bernstein(times[index])
             rest = run[index] - (w0 + w1) * start - (w2 + w3) * end
-            aa, ab, bb = aa + w1 * w1, ab + w1 * w2 * _dot(leave, enter), bb + w2 * w2
-            ax, bx = ax + w1 * _dot(leave, rest), bx + w2 * _dot(enter, rest)
+            aa, ab, bb = aa + w1 * w1, ab + w1 * w2 * dot(leave, enter), bb + w2 * w2
+            ax, bx = ax + w1 * dot(leave, rest), bx + w2 * dot(enter, rest)
         determinant = aa * bb - ab * ab + 1e-9
         out = min(max((ax * bb - bx * ab) / determinant, 0.15 * arc), 0.6 * arc)
         back = min(max((bx * aa - ax * ab) / determinant, 0.15 * arc), 0.6 * arc)
@@ -124,8 +115,8 @@ def _fit_cubic(run: Points, allowed: Floats, leave: complex, enter: complex, tim
             w0, w1, w2, w3 = bernstein(t)
             miss = w0 * start + w1 * first + w2 * second + w3 * end - run[index]
             speed = 3 * ((1 - t) ** 2 * (first - start) + 2 * t * (1 - t) * (second - first) + t * t * (end - second))
-            times[index] = min(max(t - _dot(miss, speed) / (_dot(speed, speed) + 1e-9), 0.0), 1.0)
-            excess = _dot(miss, miss) / allowed[index] ** 2
+            times[index] = min(max(t - dot(miss, speed) / (dot(speed, speed) + 1e-9), 0.0), 1.0)
+            excess = dot(miss, miss) / allowed[index] ** 2
             if excess > largest:
                 worst, largest = index, excess
         if worst == 0 or largest > 100:
