@@ -141,6 +141,7 @@ def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, polish: boo
     band = band_of(surface, inks, chains)
     cancellation.current().check()
     chains, roughness = refined(chains, band)
+    cancellation.current().check()
     # A short chain cannot show its own roughness, so the picture's speaks for it.
     known = np.isfinite(roughness)
     usual = float(np.median(np.repeat(roughness[known], np.diff(chains.starts)[known]))) if known.any() else 0
@@ -151,6 +152,7 @@ def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, polish: boo
     ).clip(max=_LOOSEST)
     steps = int(np.clip(_POLISH_POINTS // len(chains.points), _FEWEST_STEPS, _POLISH_STEPS))
     curves = polished(fit_chains(chains, tolerances), band if polish else None, tolerances, steps)
+    cancellation.current().check()
     return symmetrised(edges_of(with_true_arcs(curves, tolerances)), float(np.median(tolerances)))
 
 
