@@ -19,7 +19,7 @@ from core.vector.inks.plates import Plates, border_ink
 from core.vector.inks.polish import polished
 from core.vector.inks.residual import band_of, refined
 from core.vector.inks.segments import as_polygons, fit_chains
-from core.vector.inks.shading import find_shaded, shading_of, straight_colours
+from core.vector.inks.shading import Shaded, find_shaded, shading_of, straight_colours
 from core.vector.inks.surface import Surface, busiest_rows, spread, surface_of
 from core.vector.inks.symmetry import Edge, edges_of, symmetrised
 
@@ -53,15 +53,14 @@ def trace_inks(pixels: Pixels, colours: int | Floats | None = None, centerline: 
             edges_of(as_polygons(find_chains(squares[0], 1, corners=True))),
             squares=True,
         )
-    if colours is None and size[0] * size[1] > _LARGE and not _may_be_flat(surface_of(busiest_rows(pixels))):
+    if colours is None and size[0] * size[1] > _LARGE and _as_flat_art(surface_of(busiest_rows(pixels))) is None:
         return None
     surface = surface_of(pixels)
     cancellation.current().check()
     if colours is None:
-        if not _may_be_flat(surface) or (shaded := find_shaded(surface)) is None:
+        if (found := _as_flat_art(surface)) is None:
             return None
-        if (palette := _own_palette(shaded.flattened, _MOST_TONE_IF_SHADED if shaded.seeds else _MOST_TONE)) is None:
-            return None
+        shaded, palette = found
     else:
         palette = _asked_palette(surface, colours)
     cancellation.current().check()
@@ -92,6 +91,13 @@ def trace_inks(pixels: Pixels, colours: int | Floats | None = None, centerline: 
         shadings,
         strokes,
     )
+
+
+def _as_flat_art(surface: Surface) -> tuple[Shaded, Palette] | None:
+    if not _may_be_flat(surface) or (shaded := find_shaded(surface)) is None:
+        return None
+    palette = _own_palette(shaded.flattened, _MOST_TONE_IF_SHADED if shaded.seeds else _MOST_TONE)
+    return None if palette is None else (shaded, palette)
 
 
 def _may_be_flat(surface: Surface) -> bool:
