@@ -3,10 +3,12 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 import pathops
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from core.system.arrays import Bools, Floats, Pixels
@@ -59,7 +61,7 @@ def find_shaded(surface: Surface) -> Shaded | None:
     for number in numbers:
         window = _around(areas.labels == number, 4)
         inside, own = areas.labels[window] == number, surface.pixels[window].astype(np.float32)
-        field, distance = _extended(own, inside)
+        field, distance = extended(own, inside)
         gap = np.linalg.norm(own - field, axis=-1)
         share = (
             (1 - gap / np.maximum(cv2.dilate(gap, np.ones((5, 5))), _STEEPEST / 2)) * (distance < 4.5) * ~smooth[window]
@@ -133,7 +135,7 @@ def _around(mask: Bools, margin: int) -> tuple[slice, slice]:
     return slice(max(0, y - margin), y + height + margin), slice(max(0, x - margin), x + width + margin)
 
 
-def _extended(values: Floats, inside: Bools) -> tuple[Floats, Floats]:
+def extended(values: NDArray[Any], inside: Bools) -> tuple[NDArray[Any], Floats]:
     """Each pixel takes the nearest value from inside. Also how far that is."""
     distance, nearest = cv2.distanceTransformWithLabels(
         (~inside).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
@@ -203,7 +205,7 @@ def straight_colours(levels: Floats) -> Floats:
 def _banded(pixels: Pixels, inside: Bools, way: Floats, knots: Floats, table: Floats) -> Shading:
     window = _around(inside, 6)
     field = cv2.GaussianBlur(
-        _extended(pixels[window].astype(np.float32) @ way.astype(np.float32), inside[window])[0], (0, 0), 1.2
+        extended(pixels[window].astype(np.float32) @ way.astype(np.float32), inside[window])[0], (0, 0), 1.2
     )
     levels = np.linspace(knots[0], knots[-1], int(np.clip(np.ptp(knots) / _BAND_STEP, 2, _MOST_BANDS)) + 1)
     colours = np.transpose([np.interp(levels, knots, channel) for channel in table.T])

@@ -19,7 +19,7 @@ from core.vector.inks.plates import Plates, border_ink
 from core.vector.inks.polish import polished
 from core.vector.inks.residual import band_of, refined
 from core.vector.inks.segments import as_polygons, fit_chains
-from core.vector.inks.shading import Shaded, find_shaded, shading_of, straight_colours
+from core.vector.inks.shading import Shaded, extended, find_shaded, shading_of, straight_colours
 from core.vector.inks.surface import Surface, busiest_rows, spread, surface_of
 from core.vector.inks.symmetry import Edge, edges_of, symmetrised
 
@@ -132,9 +132,9 @@ def _tone(surface: Surface, palette: Palette) -> float:
 
 
 def _asked_palette(surface: Surface, colours: int | Floats) -> Palette:
-    own = _own_palette(surface) if surface.noise <= _MOST_NOISE else None
     if not isinstance(colours, int):
         return posterise.palette_of(surface, 255 * np.hstack([colours[:, :3] * colours[:, 3:], colours[:, 3:]]))
+    own = _own_palette(surface) if surface.noise <= _MOST_NOISE else None
     if own is not None and (own.inks[:, 3] > 0).sum() <= colours:
         return own
     return posterise.palette_of(
@@ -177,9 +177,6 @@ def _lift_strokes(cells: Pixels, palette: Palette, zoom: int) -> dict[int, Seque
         strokes[ink], lifted = strokes_of(lines, coverage), lifted | lines
     if lifted.any():
         lifted = cv2.dilate(lifted.view(np.uint8), np.ones((2 * step - 1,) * 2, np.uint8)) > 0
-        _, nearest = cv2.distanceTransformWithLabels(
-            lifted.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        filled = cells[::step, ::step][~lifted][nearest - 1]
+        filled, _ = extended(cells[::step, ::step], ~lifted)
         np.copyto(cells, filled.repeat(step, 0).repeat(step, 1), where=lifted.repeat(step, 0).repeat(step, 1))
     return strokes
