@@ -233,3 +233,8 @@ def test_thin_jpeg_lettering_keeps_one_ink_and_a_small_circle_is_true():
     assert [len(art.layers), len(white.shapes), len(yellow.shapes[0].contours[0])] == [4, 1, 4]
     subtitle = red.shapes[0].contours[0][..., 1].max() + 2
     assert sum(shape.contours[0][..., 1].min() > subtitle for shape in navy.shapes) <= 1
+
+
+@pytest.mark.parametrize("body", [LOGO, LOGO.removeprefix(PAPER)], ids=["paper", "clear"])
+def test_the_cap_holds_when_the_background_is_dropped(body):
+    assert traced(body, paths=2, drop_background=True).facts.paths == 2

@@ -77,9 +77,11 @@ def _plates(picture: Picture, options: TraceOptions) -> tuple[Plates, bool]:
         asked = asked if asked is not None else _INKS_OF_A_DRAWING if options.centerline else _INKS_OF_A_PHOTO
         plates = trace_inks(pixels, asked, options.centerline)
     assert plates is not None
-    lost = options.paths is not None and plates.fewest_paths() > options.paths + options.drop_background
+    # A background that is clear already frees no path.
+    spare = int(options.drop_background and plates.inks[plates.background(), 3] > 0)
+    lost = options.paths is not None and plates.fewest_paths() > options.paths + spare
     if lost and options.paths is not None:
-        plates = trace_inks(pixels, options.paths + options.drop_background) or plates
+        plates = trace_inks(pixels, options.paths + spare) or plates
     if options.drop_background:
         plates = plates.with_ink(plates.background(), np.zeros(4))
     for old, _, new in (change.partition("=") for change in options.recolor):
