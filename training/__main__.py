@@ -12,13 +12,14 @@ from training import checkpoint
 from training.export import export
 from training.garment.recipe import GarmentRecipe
 from training.loop import Run, train
+from training.manga.colouriser_recipe import ColouriserRecipe
 from training.manga.translator_recipe import TranslatorRecipe
 from training.manga.vae_recipe import ScreenVaeRecipe
 from training.paint.recipe import PaintRecipe
 from training.pattern.recipe import FilterRecipe
 from training.recipe import Recipe
 
-_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, GarmentRecipe
+_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, ColouriserRecipe, GarmentRecipe
 RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in _ALL}
 
 

@@ -1,15 +1,15 @@
 """What the interfaces know of `trace` and `edit`."""
 
 import math
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from core.errors import OptionError
+from core.ink_options import InkOptions
 from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
 
-_LONGEST_PROMPT, _MOST_INKS = 300, 64
+_LONGEST_PROMPT = 300
 
 
 class Region(Options):
@@ -42,7 +42,7 @@ Regions = Annotated[tuple[Annotated[Region, BeforeValidator(_parse_region)], ...
 Repeated = Annotated[tuple[str, ...], _ONE_OR_MANY]
 
 
-class TraceOptions(Options):
+class TraceOptions(InkOptions):
     """Options of `trace`."""
 
     paths: int | None = Field(
@@ -50,10 +50,6 @@ class TraceOptions(Options):
         ge=1,
         le=50_000,
         description="The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.",
-    )
-    colors: str | int | None = Field(
-        default=None,
-        description=f"How many inks, up to {_MOST_INKS}, or which: '#112233,white'. By default, flat art's own.",
     )
     layout: Literal["stacked", "cut"] = Field(
         default="stacked",
@@ -66,24 +62,6 @@ class TraceOptions(Options):
         max_length=256,
         description="OLD=NEW: change an ink, merge it into another, or drop it with NEW as none. May be repeated.",
     )
-    width: str | None = Field(default=None, description="The width on paper, such as 80mm, 12cm or 3.5in.")
-    separations: bool = Field(default=False, description="The PDF has one page for each ink.")
-
-    @property
-    def ink_count(self) -> int | None:
-        """If `colors` is a number."""
-        return int(text) if re.fullmatch(r"-?\d{1,9}", text := str(self.colors)) else None
-
-    @property
-    def inks(self) -> list[str]:
-        """If `colors` is a list. A comma within brackets is a colour's own."""
-        return re.split(r",(?![^(]*\))", str(self.colors)) if self.colors and self.ink_count is None else []
-
-    @property
-    def paper(self) -> tuple[float, str] | None:
-        """`width` as a number and a unit."""
-        found = re.fullmatch(r"(\d{0,5}\.?\d{1,6}) *(mm|cm|in|pt)", (self.width or "").lower())
-        return (float(found[1]), found[2]) if found and float(found[1]) else None
 
     @property
     def needs_solid_inks(self) -> bool:
@@ -97,12 +75,6 @@ class TraceOptions(Options):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        if not 1 <= (len(self.inks) or 1 if self.ink_count is None else self.ink_count) <= _MOST_INKS:
-            raise OptionError("colors", f"give from 1 to {_MOST_INKS} inks")
-        if self.width and self.paper is None:
-            raise OptionError(
-                "width", f"{self.width[:40]!r} is not a length with its unit, such as 80mm, 12cm or 3.5in"
-            )
         if wrong := [change for change in self.recolor if "=" not in change]:
             raise OptionError("recolor", f"{wrong[0][:40]!r} is not OLD=NEW, such as #ff0000=teal")
         if self.centerline and self.paths:

@@ -6,19 +6,17 @@ from functools import cache, partial
 import numpy as np
 
 from core.edit.spec import TraceFacts, TraceOptions, VectorFacts
-from core.errors import LimnerError, OptionError
 from core.media import encode
 from core.media.canvas import Canvas
 from core.media.picture import Picture
-from core.media.pixels import css_colour, fitted, on_white
+from core.media.pixels import fitted, on_white, option_colour
 from core.media.strips import pages_in, shrunk_to_page_area
 from core.media.svg.resvg import svg_pixels
-from core.system.arrays import Floats
 from core.tool import Frames, Preview, Result, counted
 from core.vector.inks import export
 from core.vector.inks.art import Art, art_of
 from core.vector.inks.plates import Plates
-from core.vector.inks.trace import trace_inks
+from core.vector.inks.trace import trace_in_inks, trace_inks
 from core.vector.output import VectorFiles
 from core.vector.raster import render
 from core.vector.scene import Scene
@@ -67,35 +65,26 @@ def result_of(
 
 def _plates(picture: Picture, options: TraceOptions) -> tuple[Plates, bool]:
     """Also whether the cap on paths cost any inks."""
-    pixels, plates = ink_pixels(picture), None
-    asked = np.array([_colour("colors", each) for each in options.inks]) if options.inks else options.ink_count
+    pixels, asked = ink_pixels(picture), options.asked_inks()
     if (
         asked is not None
-        or (plates := trace_inks(pixels, None, options.centerline)) is None
+        or (plates := trace_inks(pixels, options.centerline)) is None
         or (plates.shadings and options.needs_solid_inks)
     ):
         asked = asked if asked is not None else _INKS_OF_A_DRAWING if options.centerline else _INKS_OF_A_PHOTO
-        plates = trace_inks(pixels, asked, options.centerline)
-    assert plates is not None
+        plates = trace_in_inks(pixels, asked, options.centerline)
     # A background that is clear already frees no path.
     spare = int(options.drop_background and plates.inks[plates.background(), 3] > 0)
     lost = options.paths is not None and plates.fewest_paths() > options.paths + spare
     if lost and options.paths is not None:
-        plates = trace_inks(pixels, options.paths + spare) or plates
+        plates = trace_in_inks(pixels, options.paths + spare)
     if options.drop_background:
         plates = plates.with_ink(plates.background(), np.zeros(4))
     for old, _, new in (change.partition("=") for change in options.recolor):
         plates = plates.recoloured(
-            _colour("recolor", old), np.zeros(4) if new.strip() == "none" else _colour("recolor", new)
+            option_colour("recolor", old), np.zeros(4) if new.strip() == "none" else option_colour("recolor", new)
         )
     return plates, lost
-
-
-def _colour(option: str, text: str) -> Floats:
-    try:
-        return css_colour(text.strip())
-    except LimnerError:
-        raise OptionError(option, f"{text[:40]!r} is not a colour, such as #3f78b5 or teal") from None
 
 
 def _inked(art: Art, canvas: Canvas, lost: bool = False, separated: Plates | None = None) -> Result[TraceFacts]:

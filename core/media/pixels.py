@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from core.errors import LimnerError
+from core.errors import LimnerError, OptionError
 from core.media.svg.colours import srgb_hex
 from core.system.arrays import Floats, Pixels
 
@@ -48,6 +48,14 @@ def css_colour(text: str) -> Floats:
     if (digits := srgb_hex(text or "")) is None:
         raise LimnerError(f"{(text or '')[:40]!r} is not a colour; write it as #rrggbb")
     return np.frombuffer(bytes.fromhex(digits[1:].ljust(8, "f")), np.uint8) / 255
+
+
+def option_colour(option: str, text: str) -> Floats:
+    """As `css_colour`, with an error that names the option."""
+    try:
+        return css_colour(text.strip())
+    except LimnerError:
+        raise OptionError(option, f"{text[:40]!r} is not a colour, such as #3f78b5 or teal") from None
 
 
 def psnr(first: Floats, second: Floats) -> float:

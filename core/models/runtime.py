@@ -9,7 +9,7 @@ from core.models import registry
 from core.models.device import has_cuda
 
 
-def cpu_session(model: Path) -> onnxruntime.InferenceSession:
+def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
     """A session that runs on the calling thread. Callers spread batches over the shared pool."""
     return onnxruntime.InferenceSession(model, _options(), providers=["CPUExecutionProvider"])
 

@@ -7,25 +7,30 @@ from functools import partial
 import cv2
 import numpy as np
 
+from core.errors import OptionError
 from core.media.file import File
 from core.media.picture import Picture
 from core.media.pixels import fitted, to_bytes
-from core.media.strips import pages_in, with_page_area
+from core.media.strips import pages_in, shrunk_to_page_area, with_page_area
 from core.media.svg.document import SvgDocument
 from core.pattern.discovery.discover import discover
-from core.pattern.discovery.lattice import find_lattice
 from core.pattern.fitting.layout import Layout
-from core.pattern.fitting.rounds import solve
+from core.pattern.fitting.rounds import in_use, solve
 from core.pattern.matching.shortlist import built_in_shortlist
 from core.pattern.motif import Motif, motifs_from
 from core.pattern.output.artwork import wrong_places
-from core.pattern.output.assemble import design_of, tiled_design, to_picture, with_artwork, with_residual
+from core.pattern.output.assemble import design_of, to_picture, with_artwork, with_lattice, with_residual
 from core.pattern.output.design import Design
+from core.pattern.output.inks import inks_of
+from core.pattern.output.paper import laid_out
 from core.pattern.output.reopen import design_in_json, design_in_svg
 from core.pattern.output.result import result_of
+from core.pattern.output.unit import design_of_repeat
+from core.pattern.repeat.find import Repeat, exact_shifts, find_repeat, find_rosette, given_repeat
 from core.pattern.spec import PatternFacts, PatternOptions
 from core.system.arrays import Floats, Pixels
 from core.tool import Frames, Preview, Result, Stage, within
+from core.vector.inks.trace import trace_in_inks
 from core.vector.vectorize import vectorize
 
 _LARGEST, _SMALLEST_SVG = 2048**2, 512**2
@@ -36,31 +41,55 @@ _LEAST_SHARE = 0.08
 
 def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture] = ()) -> Frames:
     """Recover the picture's motifs and where they go."""
-    design = yield from recover(picture, motifs)
-    yield result_of(design, lambda: picture)
+    design = yield from recover(picture, motifs, options)
+    unused = [motif.id for motif in motifs_from(motifs) if all(motif.id != used.id for used in design.counts())]
+    laid = laid_out(design, options)
+    yield result_of(laid, (lambda: picture) if laid is design else None, options.separations, unused)
 
 
 def reopen(file: File, options: PatternOptions, motifs: Sequence[Picture] = ()) -> Frames:
     """Draw a pattern from its JSON."""
-    yield result_of(design_in_json(file, motifs_from(motifs)))
+    design = design_in_json(file, motifs_from(motifs))
+    design = with_lattice(design, design.symmetry.shifts)
+    yield result_of(laid_out(design, options), separations=options.separations)
 
 
-def recover(picture: Picture, motifs: Sequence[Picture] = ()) -> Stage[Design]:
+def recover(picture: Picture, motifs: Sequence[Picture] = (), options: PatternOptions | None = None) -> Stage[Design]:
     """The design that explains the picture."""
-    yield Preview(0, "Looking for motifs")
-    given, pages = motifs_from(motifs), pages_in(picture.size)
+    yield Preview(0, "Looking for a repeat")
+    given, pages, options = motifs_from(motifs), pages_in(picture.size), options or PatternOptions()
     least, most = _SMALLEST_SVG if picture.is_vector else 0, _LARGEST * min(pages, _MOST_PAGES)
     size = with_page_area(picture.size, np.clip(picture.size[0] * picture.size[1], least, most) / pages)
-    image = picture.floats(size)
-    if isinstance(picture.source, SvgDocument) and (own := design_in_svg(picture.source)) is not None:
-        lattice = find_lattice(image)
-        return replace(own, lattice=None if lattice is None else to_picture(picture, image)[:2, :2] @ lattice.vectors)
-    if min(size) >= 16 and (design := (yield from _find_design(picture, image, given))) is not None:
+    image, inks = picture.floats(size), options.asked_inks()
+    scale = to_picture(picture, image)
+    if options.corners:
+        corners = np.array(options.corners)
+        if not ((corners > -0.5 * np.array(picture.size)) & (corners < 1.5 * np.array(picture.size))).all():
+            raise OptionError("tile", "it lies outside the picture, which is {} by {} px".format(*picture.size))
+        return (yield from _drawn(picture, given_repeat(image, corners / scale.diagonal()[:2]), inks))
+    if inks is None and isinstance(picture.source, SvgDocument) and (own := design_in_svg(picture.source)) is not None:
+        return own if (shifts := exact_shifts(image)) is None else with_lattice(own, scale[:2, :2] @ shifts)
+    if min(size) >= 16 and (design := (yield from _find_design(picture, image, given, inks))) is not None:
         return design
-    return Design(picture.canvas, None, residual=(yield from within(0.8, 1, vectorize(picture, symbols=False))))
+    if inks is None and not options.separations:
+        return Design(picture.canvas, None, residual=(yield from within(0.8, 1, vectorize(picture, symbols=False))))
+    pixels = picture.pixels(shrunk_to_page_area(picture.size, _LARGEST))
+    part = trace_in_inks(pixels, inks_of(pixels) if inks is None else inks).art(stacked=True).part()
+    return Design(picture.canvas, None, residual=replace(part, scene=part.scene.resized(*picture.size)))
 
 
-def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Stage[Design | None]:
+def _drawn(picture: Picture, repeat: Repeat, inks: int | Floats | None) -> Stage[Design]:
+    yield Preview(0.6, "Fusing the copies and tracing them")
+    scale = to_picture(picture, repeat.sheet.image)
+    design = design_of_repeat(repeat, inks).moved(scale, picture.canvas)
+    corners = design.symmetry.corners
+    return replace(design, symmetry=replace(design.symmetry, corners=corners * scale.diagonal()[:2]))
+
+
+def _find_design(
+    picture: Picture, image: Floats, given: Sequence[Motif], inks: int | Floats | None
+) -> Stage[Design | None]:
+    repeat = find_repeat(image)
     # Transparency becomes a colour that the picture does not have, which the solver then takes for the background.
     backdrop = _unused_colour(image) if (image[..., 3] < 0.5).mean() > 0.005 else None
     layout = Layout(image[..., :3] + (1 - image[..., 3:]) * (np.float32(1) if backdrop is None else backdrop))
@@ -73,20 +102,22 @@ def _find_design(picture: Picture, image: Floats, given: Sequence[Motif]) -> Sta
             so_far = partial(_result_so_far, sketch) if sketch.copies else None
             yield Preview(progress, stage, partial(_view, layout.image()), so_far)
 
-    if shortlist := given or built_in_shortlist(layout.target):
-        yield from within(0.05, 0.5, previews(solve(layout, shortlist), "Placing motifs"))
-    lattice = find_lattice(image)
+    if shortlist := [*given, *built_in_shortlist(layout.target)]:
+        yield from within(0.2, 0.5, previews(solve(layout, shortlist), "Placing motifs"))
     share = _share_covered(layout)
-    if lattice is not None and share < (0.3 if given else 0.8) and (tiled := tiled_design(picture, image, lattice)):
-        return tiled
+    if share < (0.3 if any(motif.id in {each.id for each in given} for motif in in_use(layout)) else 0.8) and (
+        symmetric := repeat or find_rosette(image)
+    ):
+        return (yield from _drawn(picture, symmetric, inks))
     if share < 0.97:
         yield from within(0.5, 0.8, previews(discover(layout), "Discovering motifs"))
     if all(each.pose.motif.found for each in layout.instances) and _share_rightly_drawn(layout) < _LEAST_SHARE:
         return None
     yield Preview(0.9, "Drawing the SVG")
     design = with_artwork(design_of(picture, layout, backdrop))
-    vectors = None if lattice is None else to_picture(picture, image)[:2, :2] @ lattice.vectors
-    return with_residual(replace(design, lattice=vectors), picture, image, layout)
+    if repeat is not None and repeat.rigid:
+        design = with_lattice(design, to_picture(picture, image)[:2, :2] @ repeat.group.shifts)
+    return with_residual(design, picture, image, layout)
 
 
 def _result_so_far(design: Design) -> Result[PatternFacts]:

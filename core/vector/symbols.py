@@ -6,7 +6,7 @@ is written, the stand-ins become a `<use>` again, with the matrix and the colour
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -59,18 +59,20 @@ class Tiling:
     """A `<pattern>` that fills the canvas."""
 
     cell: tuple[float, float]
+    uses: tuple["Copy", ...]
+    """What one cell holds."""
 
 
 @dataclass(frozen=True, eq=False)
 class Copy:
-    """One `<use>`, or one cell of a tiling."""
+    """One `<use>`, or one in a cell of a tiling."""
 
     symbol: Symbol
     viewport: Box
-    """Where the symbol lies before the copy's own transform. In a tiling, as it does in the first cell."""
+    """Where the symbol lies before the copy's own transform."""
     tiling: Tiling | None = None
-    corner: tuple[float, float] = (0, 0)
-    """Of its cell."""
+    placing: Floats = field(default_factory=lambda: np.eye(3))
+    """(3, 3): in a tiling, from its viewport to the pattern's coordinates."""
     clip: Scene | None = None
     """On a canvas of 1 by 1, so that it follows the scene to any size."""
 
@@ -78,9 +80,7 @@ class Copy:
     def from_symbol(self) -> Floats:
         """(3, 3) from the symbol's coordinates to those that the copy's transform takes."""
         (x, y, width, height), size = self.viewport, self.symbol.size
-        return np.array(
-            [[width / size[0], 0, x + self.corner[0]], [0, height / size[1], y + self.corner[1]], [0, 0, 1]]
-        )
+        return self.placing @ np.array([[width / size[0], 0, x], [0, height / size[1], y], [0, 0, 1]])
 
     def shapes(self, transform: Floats, layer: str, tint: Floats | None = None) -> list[Shape]:
         """Its stand-ins, under that (3, 3) transform."""

@@ -104,8 +104,11 @@ def letter(ink: Pixels, rng: np.random.Generator, size: int, nib: float, balloon
         squareness = rng.choice([2, 2.5, 3, 30])
         ring /= np.linalg.norm(ring, squareness, axis=1, keepdims=True)
         ring[rng.integers(48)] *= rng.uniform(1, 1.5)
-        ring[::2] *= 1.25 if rng.random() < 0.15 else 1
-        outline = [(centre + ring * (half * 2 ** (1 / squareness) + size * rng.uniform(0.2, 1.2))).astype(np.int32)]
+        ring[::2] *= rng.uniform(1.05, 1.4, (24, 1)) if rng.random() < 0.15 else 1
+        ring *= 1 + 0.1 * (rng.random() < 0.2) * np.abs(np.sin(turn * rng.integers(2, 6)))[:, None]
+        room = size * rng.uniform(0.45, 1.6) ** 2
+        ring = ring[:: 5 if rng.random() < 0.1 else 1]
+        outline = [(centre + ring * (half * 2 ** (1 / squareness) + room)).astype(np.int32)]
         cv2.fillPoly(paper, outline, 255)
         cv2.polylines(text, outline, True, 255, max(1, round(nib * rng.uniform(0.5, 1.2))))
     elif rng.random() < 0.5:

@@ -1,7 +1,8 @@
-"""The vectors that go into a design: each motif's, a tile's, and those of what is left over."""
+"""The vectors that go into a design: each motif's, and those of what is left over."""
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from core.media.picture import Picture
 from core.media.pixels import fitted
@@ -9,6 +10,7 @@ from core.media.svg.document import SvgDocument
 from core.pattern.fitting.composite import pixel_costs
 from core.pattern.motif import Motif
 from core.pattern.output.design import Artwork
+from core.pattern.output.diagnostics import thumbnail
 from core.system.arrays import Bools, Floats
 from core.tool import finish
 from core.vector.scene import Scene
@@ -16,7 +18,6 @@ from core.vector.svg.write import SvgPart
 from core.vector.trace.picture import trace_pixels, working_size
 from core.vector.vectorize import DEFAULT_PATHS, vectorize
 
-_TILE_MARGIN = 5
 _SMALLEST_RASTER = 1024
 _SMALLEST_LEFTOVER = 24
 _RIPPLE = 0.12
@@ -33,19 +34,9 @@ def artwork_of(motif: Motif, largest: float = 0) -> Artwork:
     return motif.picture.pixels(fitted(*size, min(max(size), max(_SMALLEST_RASTER, 2 * largest))))
 
 
-def tile_artwork(tile: Floats, bleed: int) -> SvgPart:
-    """Traced with a margin of its neighbours, so that shapes meet across the seam."""
-    height, width = (side + 2 * bleed for side in tile.shape[:2])
-    wrapped = np.pad(tile, ((_TILE_MARGIN,) * 2, (_TILE_MARGIN,) * 2, (0, 0)), mode="wrap")
-    scene = _traced(wrapped, 20 + wrapped[..., 0].size // 40).moved(
-        bleed - _TILE_MARGIN, bleed - _TILE_MARGIN, width, height
-    )
-
-    def shows(points: Floats) -> bool:
-        return bool(((points.max((0, 1)) > 0) & (points.min((0, 1)) < (width, height))).all())
-
-    shapes = [shape for shape in scene.shapes() if shows(np.concatenate(shape.contours))]
-    return SvgPart(Scene.pack(width, height, shapes), resolution=5 * max(width, height))
+def found_motif(name: str, art: Artwork, box: tuple[float, float, float, float]) -> Motif:
+    """A motif that is known by its artwork alone."""
+    return Motif(name, Picture(name, Image.fromarray(thumbnail(art))), box, found=name.startswith("found-"))
 
 
 def wrong_places(drawn: Floats, target: Floats) -> Bools:

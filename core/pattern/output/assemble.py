@@ -4,18 +4,15 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from core.media.picture import Picture
-from core.media.pixels import straight
-from core.pattern.discovery.lattice import Lattice
-from core.pattern.fitting.layout import Layout, Pose, commonest
-from core.pattern.motif import Motif, affine
-from core.pattern.output.artwork import artwork_of, residual_of, tile_artwork, wrong_places
-from core.pattern.output.design import Design
+from core.pattern.fitting.layout import Layout, Pose
+from core.pattern.motif import affine
+from core.pattern.output.artwork import artwork_of, residual_of, wrong_places
+from core.pattern.output.design import Design, Tile
+from core.pattern.repeat.group import Group, box_of, corners_of, shared
 from core.system.arrays import Floats
 
-_MOST_FLAWS = 0.2
 _VISIBLE_FLAWS = 2e-4
 """A mean squared error over the picture, of 37 dB."""
 
@@ -55,21 +52,13 @@ def with_residual(design: Design, picture: Picture, image: Floats, layout: Layou
     return replace(design, residual=residual_of(seen, places, picture), residual_on_top=on_top)
 
 
-def tiled_design(picture: Picture, image: Floats, lattice: Lattice) -> Design | None:
-    """One tile and its repeats, or None if they leave too much wrong."""
-    height, width = image.shape[:2]
-    tile = lattice.cut(image)
-    flaws = wrong_places(
-        *(part[..., :3] + 0.5 * (1 - part[..., 3:]) for part in (lattice.spread(tile, width, height), image))
-    )
-    if flaws.mean() > _MOST_FLAWS:
-        return None
-    motif = Motif(
-        "found-1", Picture("tile", Image.fromarray(straight(tile))), (0, 0, *lattice.tile_size), found=True, bleed=1
-    )
-    scale, placed = to_picture(picture, image), lattice.from_tile @ np.linalg.inv(motif.from_own)
-    copies = tuple(Pose(motif, scale @ affine(np.eye(2), place) @ placed) for place in lattice.places(width, height))
-    background = commonest(tile[..., :3].reshape(-1, 3)) if tile[..., 3].min() > 0.99 else None
-    residual, vectors = residual_of(image, flaws, picture), scale[:2, :2] @ lattice.vectors
-    artwork = {motif: tile_artwork(tile, motif.bleed)}
-    return Design(picture.canvas, background, copies, artwork, residual, True, vectors, Pose(motif, scale @ placed))
+def with_lattice(design: Design, shifts: Floats) -> Design:
+    """Where the copies repeat, those in the middle of the picture are its tile."""
+    design = replace(design, symmetry=replace(design.symmetry, shifts=shifts))
+    if shifts.shape[1] < 2 or design.tile is not None or not design.copies:
+        return design
+    sides = Group(shifts).tile
+    cell, size = corners_of((design.canvas.size - sides.sum(1)) / 2, sides), np.linalg.norm(sides, axis=0)
+    copies = tuple(copy for copy in design.copies if shared(box_of(np.reshape(copy.box, (2, 2))), cell)[0])
+    tile = Tile(affine(sides / size, cell[0]), (size[0], size[1]), copies, fills=False)
+    return replace(design, tile=tile, symmetry=replace(design.symmetry, corners=cell))

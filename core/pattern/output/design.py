@@ -1,24 +1,79 @@
 """An ornament as an artist edits it: each motif once, and where its copies go."""
 
+import itertools
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
-import cv2
 import numpy as np
 
-from core.media.canvas import Canvas
-from core.media.pixels import hex_colour, premultiplied, to_bytes
-from core.pattern.fitting.layout import Pose, commonest
-from core.pattern.motif import Motif
+from core.errors import OptionError
+from core.media.canvas import Canvas, Size
+from core.media.pixels import hex_colour
+from core.pattern.fitting.layout import Pose
+from core.pattern.motif import Motif, affine
+from core.pattern.repeat.group import corners_of, shared, steps_between
 from core.system.arrays import Floats, Pixels
-from core.vector.raster import render
-from core.vector.svg.write import SvgPart, SvgWriter, matrix_text, matrix_values, use_of
-from core.vector.trace.fit import Points
+from core.vector.scene import FLAT, Scene
+from core.vector.svg.write import SvgPart, SvgWriter, matrix_values, transform_text, use_of
 
 Artwork = SvgPart | Pixels
 """What a motif's symbol holds: paths in its own coordinates, or the pixels of a raster motif."""
+_MOST_COPIES = 200_000
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """What was found in the picture."""
+
+    shifts: Floats = field(default_factory=lambda: np.zeros((2, 0)))
+    """As columns: two for a lattice, and one for a border."""
+    turns: int = 1
+    mirror: bool = False
+    glide: bool = False
+    corners: Floats | None = None
+    """(4, 2): a tile's, in the input's pixels."""
+
+    def vectors(self, count: int) -> list[list[float]] | None:
+        """The shifts, if there are so many."""
+        return (self.shifts.T.round(4) + 0.0).tolist() if self.shifts.shape[1] == count else None
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A cell that fills the plane."""
+
+    matrix: Floats
+    """(3, 3) from its own coordinates to the picture's."""
+    size: tuple[float, float]
+    copies: tuple[Pose, ...]
+    """All that reach into it, in the picture's pixels."""
+    fills: bool = True
+    """The SVG draws it as a `<pattern>`, and not copy by copy."""
+
+    @property
+    def sides(self) -> Floats:
+        """As columns."""
+        return self.matrix[:2, :2] * self.size
+
+    def spread(self, size: Size) -> tuple[Pose, ...]:
+        """The copies in all the tiles that reach into a picture."""
+        cell, frame = corners_of(self.matrix[:2, 2], self.sides), corners_of(np.zeros(2), np.diag(size))
+        if size[0] * size[1] / abs(np.linalg.det(self.sides)) * max(1, len(self.copies)) > _MOST_COPIES:
+            raise OptionError("area", f"that would take over {_MOST_COPIES:,} copies; fill a smaller area")
+        steps = steps_between(self.sides, cell, frame)
+        steps = (
+            steps if np.count_nonzero(self.sides.round(6)) == 2 else [s for s in steps if shared(cell + s, frame)[0]]
+        )
+        copies = {}
+        for copy in self.copies:
+            matrices = np.repeat(copy.matrix[None], len(steps), 0)
+            matrices[:, :2, 2] += steps
+            for matrix, key in zip(matrices, np.rint(4 * matrices + 0.1234).astype(int), strict=True):
+                copies[copy.motif, key.tobytes()] = Pose(copy.motif, matrix)
+        return tuple(copies.values())
 
 
 @dataclass(frozen=True)
@@ -31,10 +86,8 @@ class Design:
     artwork: Mapping[Motif, Artwork] = field(default_factory=dict)
     residual: SvgPart | None = None
     residual_on_top: bool = False
-    lattice: Floats | None = None
-    """Two vectors, as columns."""
-    tile: Pose | None = None
-    """If the copies are one tile repeated, one of them. The SVG then holds a `<pattern>` in their place."""
+    tile: Tile | None = None
+    symmetry: Symmetry = Symmetry()
 
     def counts(self) -> Counter[Motif]:
         """How many copies each motif has."""
@@ -44,31 +97,36 @@ class Design:
         """The size of its largest copy, in pixels."""
         return max(copy.size for copy in self.copies if copy.motif is motif)
 
-    def lattice_vectors(self) -> list[list[float]] | None:
-        """As the JSON holds them."""
-        return None if self.lattice is None else (self.lattice.T.round(4) + 0.0).tolist()
+    def inks(self) -> list[str]:
+        """The flat colours of the ground and of the motifs, bottom first."""
+        scenes = [art.scene for motif in self.counts() if isinstance(art := self.artwork.get(motif), SvgPart)]
+        colours = [colour for scene in scenes for colour in scene.colours[scene.stop_starts[:-1][scene.kinds == FLAT]]]
+        return list(dict.fromkeys(map(hex_colour, colours if self.background is None else [self.background, *colours])))
 
-    def swapped(self, old: Motif, new: Motif, artwork: Artwork) -> "Design":
-        """With `new` in the place of every copy of `old`, at the same size."""
-        copies = tuple(Pose(new, copy.matrix) if copy.motif is old else copy for copy in self.copies)
-        # A new motif need not have the tile's shape, so it is placed copy by copy.
-        return replace(self, copies=copies, artwork={**self.artwork, new: artwork}, tile=None)
+    def moved(self, matrix: Floats, canvas: Canvas, fills: bool | None = None) -> "Design":
+        """Under a (3, 3) matrix, on another canvas. If `fills` is given, the tile alone is laid over that canvas."""
 
-    def recoloured(self, motif: Motif, colour: Floats) -> "Design":
-        """With the motif's main colour changed to `colour`, and its shades with it. Other hues stay."""
-        art = self.artwork[motif]
-        if isinstance(art, SvgPart):
-            rgba = render(art.scene.resized(96, 96)).reshape(-1, 4)
-            colours = art.scene.colours.copy()
-            colours[:, :3] = _shifted(colours[:, :3], rgba, colour)
-            art = replace(art, scene=replace(art.scene, colours=colours))
-        else:
-            shifted = _shifted(art[..., :3].reshape(-1, 3) / 255, premultiplied(art).reshape(-1, 4), colour)
-            art = np.dstack([to_bytes(shifted).reshape(*art.shape[:2], 3), art[..., 3]])
-        return replace(self, artwork={**self.artwork, motif: art})
+        def move(copies: Sequence[Pose]) -> tuple[Pose, ...]:
+            return tuple(Pose(copy.motif, matrix @ copy.matrix) for copy in copies)
+
+        tile = self.tile and replace(self.tile, matrix=matrix @ self.tile.matrix, copies=move(self.tile.copies))
+        symmetry = replace(self.symmetry, shifts=matrix[:2, :2] @ self.symmetry.shifts)
+        design = replace(self, canvas=canvas, tile=tile, symmetry=symmetry)
+        if tile and fills is not None:
+            return replace(design, copies=tile.spread(canvas.size), tile=replace(tile, fills=fills), residual=None)
+        residual = self.residual and replace(self.residual, scene=self.residual.scene.resized(*canvas.size))
+        return replace(design, copies=move(self.copies), residual=residual)
+
+    def tile_alone(self, scale: float = 1) -> "Design":
+        """Upright, on whole pixels, so that its PNG repeats too."""
+        assert self.tile is not None
+        size = np.rint(scale * np.linalg.norm(self.tile.sides, axis=0)).clip(1)
+        matrix = affine(np.diag(size / self.tile.size)) @ np.linalg.inv(self.tile.matrix)
+        return self.moved(matrix, Canvas(*size.astype(int).tolist()), fills=False)
 
     def to_json(self) -> bytes:
         """The format of docs/pattern.md."""
+        found = self.symmetry
         document = {
             **self.canvas.stored(),
             "background": None if self.background is None else hex_colour(self.background),
@@ -77,30 +135,40 @@ class Design:
                 {"motif": copy.motif.id, "matrix": matrix_values(copy.matrix @ copy.motif.from_own)}
                 for copy in self.copies
             ],
-            "lattice": self.lattice_vectors(),
+            "lattice": found.vectors(2),
         }
+        if self.tile is not None:
+            document |= {
+                "border": (found.vectors(1) or [None])[0],
+                "symmetry": {"turns": found.turns, "mirror": found.mirror, "glide": found.glide},
+                "inks": self.inks(),
+                "tile": {
+                    "width": self.tile.size[0],
+                    "height": self.tile.size[1],
+                    "matrix": matrix_values(self.tile.matrix),
+                },
+            }
         return json.dumps(document).encode()
 
-    def to_svg(self, canvas: Canvas | None = None) -> str:
-        """One `<symbol>` a motif and one `<use>` a copy."""
+    def to_svg(self, canvas: Canvas | None = None, singly: bool = False) -> str:
+        """A `<symbol>` for each motif and a `<use>` for each copy. With `singly`, there is no `<pattern>`."""
         writer = SvgWriter(canvas := canvas or self.canvas)
-        background, ornament, residual, tile = map(writer.unique, ("background", "ornament", "residual", "tile"))
-        names = {motif: writer.unique(motif.id) for motif in self.counts()}
-        for motif, name in names.items():
-            writer.define_symbol(name, motif.id, self.artwork[motif])
+        background, ornament, residual, name = map(writer.unique, ("background", "ornament", "residual", "tile"))
+        tile, stretch = None if singly else self.tile, np.diag([*canvas.stretch, 1])
+        symbols = {motif: _define(writer, motif, self.artwork[motif]) for motif in self.counts()}
 
-        def use(motif: Motif, attributes: str = "") -> str:
-            return use_of(
-                names[motif], np.add(motif.box, np.multiply(motif.bleed, (-1, -1, 2, 2))).tolist(), attributes
-            )
+        def uses(copies: Sequence[Pose], matrix: Floats) -> list[str]:
+            lines = []
+            for motif, run in itertools.groupby(copies, attrgetter("motif")):
+                viewport = np.add(motif.box, np.multiply(motif.bleed, (-1, -1, 2, 2))).tolist()
+                places = [transform_text(matrix @ copy.matrix @ motif.from_own) for copy in run]
+                lines += [use_of(symbol, viewport, place) for symbol in symbols.get(motif, ()) for place in places]
+            return lines
 
-        def transform(copy: Pose) -> Floats:
-            return np.diag([*canvas.stretch, 1]) @ copy.matrix @ copy.motif.from_own
-
-        if self.tile is None:
-            copies = [use(copy.motif, f' transform="{matrix_text(transform(copy))}"') for copy in self.copies]
-        else:
-            copies = [writer.tiled(tile, use(self.tile.motif), self.tile.motif.box[2:], transform(self.tile))]
+        filled = tile and writer.tiled(
+            name, uses(tile.copies, np.linalg.inv(tile.matrix)), tile.size, stretch @ tile.matrix
+        )
+        copies = [filled] if tile and tile.fills and filled else uses(self.copies, stretch)
         layers = [[f'<g id="{ornament}">', *copies, "</g>"]] if copies else []
         if self.residual is not None:
             paths = writer.paths(replace(self.residual, scene=self.residual.scene.scaled(*canvas.stretch)))
@@ -110,28 +178,17 @@ class Design:
         return writer.document([line for layer in layers for line in layer])
 
 
-def _shifted(colours: Floats, sample: Floats, goal: Floats) -> Floats:
-    """RGB (N, 3), with what is akin to the main colour of premultiplied `sample` moved to `goal`."""
+def plates_of(motif: Motif, art: Artwork) -> dict[str, Artwork]:
+    """A motif that meets its own copies is printed an ink at a time, or the lower inks would show along each join."""
+    if not (motif.bleed and isinstance(art, SvgPart) and len(set(art.scene.layers)) > 1):
+        return {"": art}
+    runs = itertools.groupby(art.scene.shapes(), attrgetter("layer"))
+    size = art.scene.width, art.scene.height
+    return {f"-{n}": replace(art, scene=Scene.pack(*size, list(run))) for n, (_, run) in enumerate(runs, 1)}
 
-    def lab(rgb: Floats) -> tuple[Floats, Points]:
-        values = cv2.cvtColor(rgb.reshape(-1, 1, 3).astype(np.float32), cv2.COLOR_RGB2Lab)[:, 0]
-        return values[:, 0], values[:, 1] + 1j * values[:, 2]
 
-    solid = sample[sample[:, 3] > 0.5 * sample[:, 3].max()]
-    solid = solid[:, :3] / solid[:, 3:]
-    coloured = np.abs(lab(solid)[1]) > 15
-    (main_light, main), (goal_light, wanted) = (
-        lab(commonest(solid[coloured] if coloured.mean() > 0.1 else solid)),
-        lab(goal),
-    )
-    light, chroma = lab(colours)
-    if abs(main[0]) > 10:
-        # The bands of one pigment share a hue, and keep their order from pale to deep.
-        kin = np.exp(-((np.angle(chroma / main) / 0.6) ** 4)) * (np.abs(chroma) / 8).clip(max=1)
-        chroma = chroma + kin * (wanted * np.abs(chroma / main).clip(max=1.1) - chroma)
-    else:
-        kin = np.exp(-np.square((light - main_light) / 30))
-        chroma = chroma + kin * wanted
-    light = light + kin * (goal_light - main_light) * np.minimum(1, (100 - light) / (101 - main_light))
-    values = np.stack([light, chroma.real, chroma.imag], -1)[:, None].astype(np.float32)
-    return np.asarray(cv2.cvtColor(values, cv2.COLOR_Lab2RGB)[:, 0].clip(0, 1))
+def _define(writer: SvgWriter, motif: Motif, art: Artwork) -> list[str]:
+    plates = {writer.unique(motif.id + suffix): plate for suffix, plate in plates_of(motif, art).items()}
+    for name, plate in plates.items():
+        writer.define_symbol(name, motif.id, plate)
+    return list(plates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -44,7 +45,10 @@ def overlay(design: Design, source: Callable[[], Picture], side: int = 900) -> P
 
 def heat_map(design: Design, source: Callable[[], Picture]) -> Pixels:
     """Bright where the motifs alone differ from the picture."""
-    picture, drawn = source(), VectorFiles(replace(design, residual=None, tile=None).to_svg, design.canvas).view()
+    picture, drawn = (
+        source(),
+        VectorFiles(partial(replace(design, residual=None).to_svg, singly=True), design.canvas).view(),
+    )
     difference = np.abs(on_white(premultiplied(drawn)) - on_white(picture.floats((drawn.shape[1], drawn.shape[0]))))
     return np.ascontiguousarray(
         cv2.applyColorMap(to_bytes(difference.max(-1) / _FULL_HEAT), cv2.COLORMAP_INFERNO)[..., ::-1]

@@ -1,27 +1,28 @@
 """Takes up Limner's own pattern SVG and JSON as the design that they hold, with no search."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
+from lxml import etree
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from core.errors import LimnerError, about
 from core.media import limits
 from core.media.canvas import Canvas, StoredSize
 from core.media.file import File
-from core.media.picture import Picture
 from core.media.pixels import css_colour
-from core.media.svg.document import SvgDocument
+from core.media.svg.document import SVG, SvgDocument
 from core.pattern.fitting.layout import Pose
-from core.pattern.motif import Motif, affine, library
-from core.pattern.output.artwork import artwork_of
-from core.pattern.output.design import Artwork, Design
-from core.pattern.output.diagnostics import thumbnail
+from core.pattern.motif import Motif, library
+from core.pattern.output.artwork import artwork_of, found_motif
+from core.pattern.output.design import Artwork, Design, Symmetry, Tile
 from core.vector.scene import FLAT, Scene, Shape
+from core.vector.svg.copies import matrix_of, size_of
+from core.vector.svg.outline import transform_of
 from core.vector.svg.write import FINE, SvgPart
-from core.vector.symbols import Copy, Symbol, placements
+from core.vector.symbols import Copy, Placement, Symbol, placements
 from core.vector.vectorize import read_parts
 
 
@@ -29,26 +30,41 @@ def design_in_svg(document: SvgDocument) -> Design | None:
     """None unless it is a ground, copies of symbols, and other paths all below or all above them."""
     if not document.own or document.root.find(".//{*}symbol") is None:
         return None
-    parts = read_parts(document, document.size)
+    # The tile's copies are read as if they lay on top of the picture.
+    root = copy.deepcopy(document.root)
+    pattern, fill = root.find(".//{*}pattern"), root.xpath("//*[starts-with(@fill, 'url(#tile')]")
+    in_tile = 0 if pattern is None else len(pattern)
+    for rectangle in fill:
+        rectangle.getparent().remove(rectangle)
+    if pattern is not None:
+        etree.SubElement(root, f"{{{SVG}}}g", transform=pattern.get("patternTransform", "")).extend(list(pattern))
+    parts = read_parts(replace(document, root=root), document.size)
     shapes = [part for part in parts if isinstance(part, Shape)]
     placed = list(placements(Scene.pack(*document.size, shapes)))
-    if len(shapes) < len(parts) or not placed or any(each.copy.clip for each in placed):
+    if len(shapes) < len(parts) or len(placed) < max(1, in_tile) or any(each.copy.clip for each in placed):
         return None
-    below, above = shapes[: placed[0].paths.start], shapes[placed[-1].paths.stop :]
-    ground = below.pop(0).fill.colours[0, :3] if below and _is_ground(below[0], document.size) else None
-    if (below and above) or placed[-1].paths.stop - placed[0].paths.start > sum(len(each.paths) for each in placed):
+    drawn, tiled = placed[: len(placed) - in_tile], placed[len(placed) - in_tile :]
+    shapes = shapes[: tiled[0].paths.start] if tiled else shapes
+    ground = shapes[0].fill.colours[0, :3] if shapes and _is_ground(shapes[0], document.size) else None
+    first, last = (drawn[0].paths.start, drawn[-1].paths.stop) if drawn else (int(ground is not None),) * 2
+    below, above = shapes[ground is not None : first], shapes[last:]
+    if (below and above) or last - first > sum(len(each.paths) for each in drawn):
         return None
-    motifs: dict[Symbol, Motif] = {}
-    poses = []
-    for each in placed:
-        motif = motifs.get(each.copy.symbol) or motifs.setdefault(each.copy.symbol, _motif(each.copy))
-        poses.append(Pose(motif, each.transform @ affine(np.eye(2), each.copy.corner) @ np.linalg.inv(motif.from_own)))
-    tile = None
-    if placed[0].copy.tiling is not None:
-        tile = Pose(poses[0].motif, placed[0].transform @ np.linalg.inv(poses[0].motif.from_own))
+    motifs, artwork = _motifs(placed)
+
+    def poses(some: Sequence[Placement]) -> tuple[Pose, ...]:
+        own = ((motifs[each.copy.symbol], each.transform) for each in some if each.copy.symbol in motifs)
+        return tuple(Pose(motif, transform @ np.linalg.inv(motif.from_own)) for motif, transform in own)
+
     residual = SvgPart(Scene.pack(*document.size, below or above), FINE) if below or above else None
-    artwork = {motif: _artwork(symbol) for symbol, motif in motifs.items()}
-    return Design(document.canvas, ground, tuple(poses), artwork, residual, bool(above), None, tile)
+    design = Design(document.canvas, ground, poses(drawn), artwork, residual, bool(above))
+    if pattern is None:
+        return design
+    matrix = np.diag([*1 / np.array(document.canvas.stretch), 1]) @ matrix_of(transform_of(pattern, "patternTransform"))
+    tile = Tile(matrix, size_of(pattern), poses(tiled), bool(fill))
+    if not (np.isfinite(tile.sides).all() and abs(np.linalg.det(tile.sides)) > 1):
+        return None
+    return replace(design, tile=tile, copies=tile.spread(document.size) if fill else design.copies)
 
 
 def _is_ground(shape: Shape, size: tuple[int, int]) -> bool:
@@ -57,15 +73,23 @@ def _is_ground(shape: Shape, size: tuple[int, int]) -> bool:
     return bool(fills and shape.fill.kind == FLAT and shape.fill.colours[0, 3] == 1)
 
 
-def _artwork(symbol: Symbol) -> Artwork:
-    return SvgPart(symbol.art, FINE) if isinstance(symbol.art, Scene) else symbol.art
-
-
-def _motif(copy: Copy) -> Motif:
-    picture = Picture(copy.symbol.title, Image.fromarray(thumbnail(_artwork(copy.symbol))))
-    if copy.tiling is None:
-        return Motif(copy.symbol.title, picture, copy.viewport)
-    return Motif(copy.symbol.title, picture, (0, 0, *copy.tiling.cell), bleed=round(-copy.viewport[0]))
+def _motifs(placed: Sequence[Placement]) -> tuple[dict[Symbol, Motif], dict[Motif, Artwork]]:
+    """By each one's first symbol. A found motif that bleeds has a symbol for each ink."""
+    plates: dict[str | Symbol, dict[Symbol, Copy]] = {}
+    for each in placed:
+        symbol = each.copy.symbol
+        bleeds = symbol.title.startswith("found-") and each.copy.viewport[0] < 0
+        plates.setdefault(symbol.title if bleeds else symbol, {})[symbol] = each.copy
+    motifs, artwork = {}, {}
+    for key, copies in plates.items():
+        symbol, (x, y, width, height) = next(iter(copies)), next(iter(copies.values())).viewport
+        shapes = [shape for each in copies if isinstance(each.art, Scene) for shape in each.art.shapes()]
+        art = SvgPart(Scene.pack(*symbol.size, shapes), FINE) if isinstance(symbol.art, Scene) else symbol.art
+        bleed = round(-x) if isinstance(key, str) else 0
+        motif = found_motif(symbol.title, art, (x + bleed, y + bleed, width - 2 * bleed, height - 2 * bleed))
+        motifs[symbol] = motif = replace(motif, bleed=bleed)
+        artwork[motif] = art
+    return motifs, artwork
 
 
 class _Instance(BaseModel):
@@ -94,5 +118,5 @@ def design_in_json(file: File, given: Sequence[Motif]) -> Design:
     matrices = [np.vstack([np.reshape(each.matrix, (3, 2)).T, (0, 0, 1)]) for each in stored.instances]
     motifs = [known[each.motif] for each in stored.instances]
     poses = tuple(Pose(m, matrix @ np.linalg.inv(m.from_own)) for m, matrix in zip(motifs, matrices, strict=True))
-    design = Design(canvas, ground, poses, lattice=None if stored.lattice is None else np.transpose(stored.lattice))
+    design = Design(canvas, ground, poses, symmetry=Symmetry(np.reshape(stored.lattice or (), (-1, 2)).T))
     return replace(design, artwork={motif: artwork_of(motif, design.largest(motif)) for motif in design.counts()})

@@ -1,7 +1,9 @@
 """Art as SVG with a layer for each ink, as DXF, and as a PDF with a page for each."""
 
 import io
+import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,8 +58,8 @@ def art_dxf(art: Art, canvas: Canvas) -> bytes:
     return drawing.encode(text.getvalue())
 
 
-def separations(art: Art, canvas: Canvas) -> bytes:
-    """Each page is labelled with its ink, and all are in register."""
+def separations(art: Art, canvas: Canvas, stacked: bool = False) -> bytes:
+    """Each page is labelled with its ink, and all are in register. `stacked` inks knock out those beneath them."""
     cairo, scale = encode.cairo_svg().surface.cairo, _inches_a_pixel(art, canvas) * PER_INCH["pt"]
     surface = cairo.PDFSurface(file := io.BytesIO(), *(scale * art.size))
     pen = cairo.Context(surface)
@@ -71,11 +73,17 @@ def separations(art: Art, canvas: Canvas) -> bytes:
             pen.curve_to(*row)
 
     for label in art.inks():
-        for layer in (layer for layer in art.layers if layer.label == label and layer.colour is not None):
-            pen.set_source_rgba(*layer.colour)  # type: ignore[misc]
-            for curves, _ in _outlines(layer, strokes=False):
-                follow(curves)
-            pen.fill()
+        for layer in itertools.dropwhile(lambda layer: layer.label != label, art.layers):  # noqa: B023
+            if layer.colour is None or not (stacked or layer.label == label):
+                continue
+            pen.set_source_rgba(*layer.colour if layer.label == label else (1, 1, 1, layer.colour[3]))
+            for shapes in [[shape] for shape in layer.shapes] if stacked else [layer.shapes]:
+                for curves, _ in _outlines(replace(layer, shapes=shapes), strokes=False):
+                    follow(curves)
+                pen.set_fill_rule(
+                    cairo.FILL_RULE_EVEN_ODD if any(s.even_odd for s in shapes) else cairo.FILL_RULE_WINDING
+                )
+                pen.fill()
             for stroke in layer.strokes:
                 follow(stroke.curves)
                 pen.set_line_width(stroke.width)

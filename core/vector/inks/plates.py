@@ -68,11 +68,16 @@ class Plates:
             raise OptionError("recolor", f"no ink is like {ink_hex(old)}; the inks are {known}")
         return self.with_ink(int(gaps.argmin()), new)
 
-    def art(self, stacked: bool) -> Art:
-        """Stacked shapes run on under those above them. Cut ones neither overlap nor leave gaps."""
+    def art(self, stacked: bool, ground: int | None = None) -> Art:
+        """Stacked shapes run on under those above them. Cut ones neither overlap nor leave gaps.
+
+        The lowest ink is the `ground`, or else the one that encloses most.
+        """
         loops, zoom = outlines.loops_by_ink(self.edges), len(self.cells) // self.size[1]
         loops.pop(OUTSIDE, None)
-        order = sorted({*loops, *self.strokes}, key=lambda ink: -outlines.enclosed_area(loops.get(ink, [])))
+        order = sorted(
+            {*loops, *self.strokes}, key=lambda ink: (ink != ground, -outlines.enclosed_area(loops.get(ink, [])))
+        )
         opaque = [ink for ink in order if self.inks[ink, 3] == 1]
         layers, lines = [], []
         for ink in (ink for ink in order if self.inks[ink, 3] or ink in self.shadings):

@@ -1,6 +1,7 @@
 """Pixels to flat art: inks, mixtures, shared edges, curves, and layers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -30,6 +31,7 @@ _FAINTEST, _FAINTEST_BY_NOISE, _SPECK, _SPECK_BY_NOISE = 0.16, 0.03, 1.2, 0.8
 _TOLERANCE_BY_NOISE = 2.5
 _ROUGHEST_BLENDED = 0.04
 _POLISH_STEPS, _FEWEST_STEPS, _POLISH_POINTS = 64, 6, 3_000_000
+_WELL_EXPLAINED = 4
 _STEEPEST_CALM = 40
 _TEXTURED, _MOST_TONE_IF_TEXTURED = 3.5, 0.03
 """Above this noise, what is off its ink may be an illustrator's texture, which inks would lose."""
@@ -38,59 +40,56 @@ _MOST_TONE, _MOST_TONE_IF_SHADED = 0.08, 0.006
 _LARGE = 1_000_000
 
 
-def trace_inks(pixels: Pixels, colours: int | Floats | None = None, centerline: bool = False) -> Plates | None:
-    """Straight RGBA in so many inks, in those given, or else in its own. None if it has none, as a photo has not."""
-    size, shaded = (pixels.shape[1], pixels.shape[0]), None
-    if (
-        colours is None
-        and not centerline
-        and (squares := squares_of(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA))) is not None
-    ):
-        return Plates(
-            size,
-            straight_colours(squares[1]),
-            squares[0],
-            edges_of(as_polygons(find_chains(squares[0], 1, corners=True))),
-            squares=True,
-        )
-    if colours is None and size[0] * size[1] > _LARGE and _as_flat_art(surface_of(busiest_rows(pixels))) is None:
+def trace_inks(pixels: Pixels, centerline: bool = False, pixel_art: bool = True) -> Plates | None:
+    """Straight RGBA in its own inks. None if it has none, as a photo has not."""
+    size = pixels.shape[1], pixels.shape[0]
+    if pixel_art and not centerline and (squares := squares_of(cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA))) is not None:
+        edges = edges_of(as_polygons(find_chains(squares[0], 1, corners=True)))
+        return Plates(size, straight_colours(squares[1]), squares[0], edges, squares=True)
+    if size[0] * size[1] > _LARGE and _as_flat_art(surface_of(busiest_rows(pixels))) is None:
         return None
     surface = surface_of(pixels)
     cancellation.current().check()
-    if colours is None:
-        if (found := _as_flat_art(surface)) is None:
-            return None
-        shaded, palette = found
-    else:
-        palette = _asked_palette(surface, colours)
-    cancellation.current().check()
-    flat = surface if shaded is None else shaded.flattened
-    zoom, inks = 3 if size[0] * size[1] < _FINE_CELLS_UP_TO else 2, palette.inks
-    roughness = surface.noise + (0 if colours is None else float(palette.mixture.error[::3, ::3].mean()) / 3)
-    cells = label_cells(
-        palette.mixture,
-        zoom,
-        min(_FAINTEST + _FAINTEST_BY_NOISE * roughness, 0.4),
-        _SPECK + _SPECK_BY_NOISE * roughness,
-    )
-    shadings = {}
-    for column, row in shaded.seeds if shaded else ():
-        if shaded and (ink := cells[zoom * row, zoom * column]) < len(palette.inks):
+    if (found := _as_flat_art(surface)) is None:
+        return None
+    shaded, palette = found
+    cells, inks, shadings = _cells(palette, surface.noise), palette.inks, {}
+    zoom = len(cells) // size[1]
+    for column, row in shaded.seeds:
+        if (ink := cells[zoom * row, zoom * column]) < len(palette.inks):
             cv2.floodFill(cells, None, (zoom * column, zoom * row), len(inks))
             if (shading := shading_of(surface, (cells[::zoom, ::zoom] == len(inks)) & shaded.smooth)) is None:
                 return None
             shadings[len(inks)], inks = shading, np.vstack([inks, inks[ink]])
+    return replace(_plates(shaded.flattened, palette, inks, cells, centerline), shadings=shadings)
+
+
+def trace_in_inks(pixels: Pixels, colours: int | Floats, centerline: bool = False) -> Plates:
+    """Any straight RGBA in so many inks, or in those given."""
+    surface = surface_of(pixels)
+    cancellation.current().check()
+    palette = _asked_palette(surface, colours)
+    cells = _cells(palette, surface.noise + float(palette.mixture.error[::3, ::3].mean()) / 3)
+    return _plates(surface, palette, palette.inks, cells, centerline)
+
+
+def _cells(palette: Palette, roughness: float) -> Pixels:
+    cancellation.current().check()
+    zoom = 3 if palette.mixture.error.size < _FINE_CELLS_UP_TO else 2
+    faintest = min(_FAINTEST + _FAINTEST_BY_NOISE * roughness, 0.4)
+    return label_cells(palette.mixture, zoom, faintest, _SPECK + _SPECK_BY_NOISE * roughness)
+
+
+def _plates(surface: Surface, palette: Palette, inks: Floats, cells: Pixels, centerline: bool) -> Plates:
+    height, width = palette.mixture.error.shape
+    zoom = len(cells) // height
     shares = palette.mixture.shares[::2, ::2, 0]
     blended = np.count_nonzero(shares < 200) > 0.1 * np.count_nonzero(np.diff(palette.mixture.inks[::2, ::2, 0]))
     strokes = _lift_strokes(cells, palette, zoom) if centerline else {}
-    return Plates(
-        size,
-        straight_colours(inks),
-        cells,
-        _edges(flat, inks, cells, zoom, not strokes, bool(blended)),
-        shadings,
-        strokes,
-    )
+    # Edges cannot be placed exactly in a picture that its inks hardly explain.
+    effort = 0 if strokes else 1 if palette.mixture.error[::3, ::3].mean() < _WELL_EXPLAINED else 0.1
+    edges = _edges(surface, inks, cells, zoom, effort, bool(blended))
+    return Plates((width, height), straight_colours(inks), cells, edges, strokes=strokes)
 
 
 def _as_flat_art(surface: Surface) -> tuple[Shaded, Palette] | None:
@@ -142,7 +141,7 @@ def _asked_palette(surface: Surface, colours: int | Floats) -> Palette:
     )
 
 
-def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, polish: bool, blended: bool) -> list[Edge]:
+def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, effort: float, blended: bool) -> list[Edge]:
     chains = thinned(find_chains(cells, zoom), zoom, zoom)
     band = band_of(surface, inks, chains)
     cancellation.current().check()
@@ -156,8 +155,8 @@ def _edges(surface: Surface, inks: Floats, cells: Pixels, zoom: int, polish: boo
     tolerances = np.sqrt(
         _CLEAN_TOLERANCE**2 + usual**2 + (_TOLERANCE_BY_NOISE * surface.noise / (contrast + 1)) ** 2
     ).clip(max=_LOOSEST)
-    steps = int(np.clip(_POLISH_POINTS // len(chains.points), _FEWEST_STEPS, _POLISH_STEPS))
-    curves = polished(fit_chains(chains, tolerances), band if polish else None, tolerances, steps)
+    steps = int(np.clip(effort * _POLISH_POINTS // len(chains.points), _FEWEST_STEPS, _POLISH_STEPS))
+    curves = polished(fit_chains(chains, tolerances), band if effort else None, tolerances, steps)
     cancellation.current().check()
     return symmetrised(edges_of(with_true_arcs(curves, tolerances)), float(np.median(tolerances)))
 

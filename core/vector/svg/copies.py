@@ -36,8 +36,12 @@ def is_copy(element: Element, named: Mapping[str, Element]) -> bool:
     """Whether it is a `<use>`, or a rectangle filled with a pattern, just as Limner writes them."""
     if tag(element) == "rect":
         pattern = named.get(referred_id(element.get("fill", "")) or "")
-        tiled = pattern is not None and tag(pattern) == "pattern" and len(pattern) == 1
-        return tiled and set(element.keys()) == {"width", "height", "fill"} and is_copy(pattern[0], named)  # type: ignore[index]
+        uses = list(pattern) if pattern is not None and tag(pattern) == "pattern" else []
+        return (
+            set(element.keys()) == {"width", "height", "fill"}
+            and bool(uses)
+            and all(tag(use) == "use" and is_copy(use, named) for use in uses)
+        )
     used = named.get(href(element))
     return (
         tag(element) == "use"
@@ -58,30 +62,40 @@ class CopyReader:
         self.elements = {e for e in document.root.iter() if is_copy(e, named)} if document.own else set()
         self._counts: Counter[Element] = Counter()
         for element in self.elements:
-            use, corners = (element, [0]) if tag(element) == "use" else self._cells(element)[1:]
-            self._counts[named[href(use)]] += len(corners)
+            for use in [element] if tag(element) == "use" else (use for use, _ in self._cells(element)[1]):
+                self._counts[named[href(use)]] += 1
 
     def shapes(self, element: Element, to_picture: Affine2D, layer: str) -> list[Shape]:
         """The stand-ins of one of `elements`. `to_picture` includes its own transform."""
         if tag(element) == "use":
             symbol = self._symbol(self._named[href(element)])
             tint = None if symbol.tinted is None else css_colour(element.get("fill", "black"))
-            return Copy(symbol, _viewport(element, symbol)).shapes(_matrix(to_picture), layer, tint)
-        pattern, use, corners = self._cells(element)
-        symbol, tiling = self._symbol(self._named[href(use)]), Tiling(_size(pattern))
-        transform = _matrix(to_picture @ transform_of(pattern, "patternTransform"))
-        cells = (Copy(symbol, _viewport(use, symbol), tiling, corner) for corner in corners)
-        return [shape for cell in cells for shape in cell.shapes(transform, layer)]
+            return Copy(symbol, _viewport(element, symbol)).shapes(matrix_of(to_picture), layer, tint)
+        pattern, cells = self._cells(element)
+        symbols = {use: self._symbol(self._named[href(use)]) for use in pattern}
+        own = {
+            use: Copy(symbol, _viewport(use, symbol), None, matrix_of(transform_of(use)))
+            for use, symbol in symbols.items()
+        }
+        tiling = Tiling(size_of(pattern), tuple(own.values()))
+        transform = matrix_of(to_picture @ transform_of(pattern, "patternTransform"))
+        copies = (replace(own[use], tiling=tiling, placing=placing) for use, placing in cells)
+        return [shape for copy in copies for shape in copy.shapes(transform, layer)]
 
-    def _cells(self, rectangle: Element) -> tuple[Element, Element, list[tuple[float, float]]]:
+    def _cells(self, rectangle: Element) -> tuple[Element, list[tuple[Element, Floats]]]:
+        """Its pattern, and each of that pattern's copies in each cell. One that reaches into two cells counts once."""
         pattern = self._named[referred_id(rectangle.get("fill", "")) or ""]
-        cell, back = _size(pattern), transform_of(pattern, "patternTransform").inverse()
-        corners = [back.map_point(point) for point in itertools.product(*((0, side) for side in _size(rectangle)))]
+        cell, back = size_of(pattern), transform_of(pattern, "patternTransform").inverse()
+        corners = [back.map_point(point) for point in itertools.product(*((0, side) for side in size_of(rectangle)))]
         reach = np.transpose(np.divide(corners, np.maximum(cell, 1e-6)))
         spans = [range(math.floor(row.min() + 1e-4), math.ceil(row.max() - 1e-4)) for row in reach]
-        count = math.prod(span.stop - span.start for span in spans)
-        places = itertools.product(*spans) if count <= _MOST_CELLS else ()
-        return pattern, pattern[0], [(column * cell[0], row * cell[1]) for column, row in places]
+        count, cells = len(pattern) * math.prod(span.stop - span.start for span in spans), {}
+        for use in pattern if count <= _MOST_CELLS else ():
+            for place in itertools.product(*spans):
+                placing = np.vstack([np.reshape(transform_of(use), (3, 2)).T, (0, 0, 1)])
+                placing[:2, 2] += np.multiply(place, cell)
+                cells[href(use), np.rint(16 * placing + 0.1234).astype(int).tobytes()] = use, placing
+        return pattern, list(cells.values())
 
     def _symbol(self, element: Element) -> Symbol:
         if element not in self._symbols:
@@ -113,18 +127,20 @@ class CopyReader:
         return Symbol(name, title, art, _silhouette_of_scene(art, (0, 0, *size)), exact=False)
 
 
-def _size(element: Element) -> tuple[float, float]:
+def size_of(element: Element) -> tuple[float, float]:
+    """Its width and height."""
     return length(element.get("width")), length(element.get("height"))
 
 
 def _viewport(use: Element, symbol: Symbol) -> Box:
-    size = _size(use) if symbol.tinted is None else symbol.size
+    size = size_of(use) if symbol.tinted is None else symbol.size
     if min(size) <= 0:
         raise UnsupportedError
     return length(use.get("x")), length(use.get("y")), size[0], size[1]
 
 
-def _matrix(affine: Affine2D) -> Floats:
+def matrix_of(affine: Affine2D) -> Floats:
+    """(3, 3)."""
     if affine.is_degenerate():
         raise UnsupportedError
     return np.vstack([np.reshape(affine, (3, 2)).T, (0, 0, 1)])

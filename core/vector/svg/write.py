@@ -88,11 +88,11 @@ class SvgWriter:
         opening = f'<symbol id="{name}" viewBox="0 0 {width} {height}" preserveAspectRatio="none">'
         self.definitions += [opening + title_of(title), *content, "</symbol>"]
 
-    def tiled(self, name: str, use: str, cell: Sequence[float], transform: Floats) -> str:
-        """Defines a `<pattern>` of that `<use>`, and returns the rectangle that it fills."""
+    def tiled(self, name: str, uses: Sequence[str], cell: Sequence[float], transform: Floats) -> str:
+        """Defines a `<pattern>` of those `<use>`s, and returns the rectangle that it fills."""
         place = f'patternUnits="userSpaceOnUse" patternTransform="{matrix_text(transform)}"'
         self.definitions.append(
-            f'<pattern id="{name}" width="{cell[0]:g}" height="{cell[1]:g}" {place}>{use}</pattern>'
+            f'<pattern id="{name}" width="{cell[0]:.9g}" height="{cell[1]:.9g}" {place}>{"".join(uses)}</pattern>'
         )
         return f'<rect {self.extent} fill="url(#{name})"/>'
 
@@ -142,8 +142,10 @@ class SvgWriter:
         plain = Scene.pack(scene.width, scene.height, [shape for shape in scene.shapes() if shape.copy is None])
         paths, tilings = iter(self.paths(replace(part, scene=plain))), set[Tiling]()
         elements = ["" if copy else next(paths) for copy in scene.copies]
-        for placed in placements(scene):
-            copy, transform = placed.copy, f' transform="{matrix_text(placed.transform)}"'
+        everything = list(placements(scene))
+        colours = {each.copy.symbol: each.colours for each in everything if each.copy.tiling}
+        for placed in everything:
+            copy, transform = placed.copy, transform_text(placed.transform)
             if copy.tiling in tilings:
                 continue
             name = self._symbol_id(copy.symbol, placed.colours)
@@ -153,9 +155,12 @@ class SvgWriter:
                 element = use_of(name, copy.viewport, transform)
             else:
                 tilings.add(copy.tiling)
-                element = self.tiled(
-                    self.unique("tile"), use_of(name, copy.viewport), copy.tiling.cell, placed.transform
-                )
+                uses = [
+                    use_of(self._symbol_id(use.symbol, colours[use.symbol]), use.viewport, transform_text(use.placing))
+                    for use in copy.tiling.uses
+                    if use.symbol in colours
+                ]
+                element = self.tiled(self.unique("tile"), uses, copy.tiling.cell, placed.transform)
             elements[placed.paths.start] = element
         return elements
 
@@ -191,6 +196,11 @@ def matrix_values(matrix: Floats) -> list[float]:
 def matrix_text(matrix: Floats) -> str:
     """A transform attribute's value."""
     return f"matrix({' '.join(f'{value:g}' for value in matrix_values(matrix))})"
+
+
+def transform_text(matrix: Floats) -> str:
+    """The whole attribute, unless it would change nothing."""
+    return "" if (text := matrix_text(matrix)) == "matrix(1 0 0 1 0 0)" else f' transform="{text}"'
 
 
 def title_of(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Finds how a scan or a photo repeats, and fuses its copies into one."""
