@@ -13,6 +13,7 @@ import typer
 from PIL import Image
 
 from benchmarks.common import Data, at_size, drawn, row, timed
+from benchmarks.pattern_photos import repainted
 from benchmarks.pattern_truth import score
 from benchmarks.trace import vtraced
 from core.media.picture import Picture, read_pictures
@@ -76,6 +77,25 @@ def recovery(name: str, cases: Sequence[tuple[Ornament, Sequence[Picture] | None
     true, right, spurious, pairs, ordered = counts
     shares = f"{right / true:.1%} of {true:.0f}", int(spurious), f"{ordered / pairs:.1%}"
     row(name, *shares, float(np.median(scores)), min(scores), np.mean(times), max(times))
+
+
+def repainting(name: str, cases: Sequence[tuple[Ornament, Sequence[Picture] | None]]) -> None:
+    """One row: copies in other hues, drawn by a wandering hand and flaking. One is right if its shape lies on it."""
+    right, spurious, times = 0, 0, list[float]()
+    for number, (ornament, motifs) in enumerate(cases):
+        rng = np.random.default_rng(number)
+        design, seconds = timed(
+            partial(design_of, as_picture(repainted(drawn_by_resvg(ornament), rng, rng.uniform(0, 360))), motifs)
+        )
+        true = [Pose(motif, matrix) for motif, matrix in zip(ornament.motifs, ornament.matrices, strict=True)]
+        shape = (lambda pose: pose.motif.id) if motifs else (lambda pose: pose.motif.id.rpartition("-")[0])
+        found = sum(
+            any(shape(a) == shape(b) and np.abs(np.subtract(a.box, b.box)).max() < 0.06 * a.size for b in design.copies)
+            for a in true
+        )
+        right, spurious, times = right + found, spurious + len(design.copies) - found, [*times, seconds]
+    total = sum(len(ornament.motifs) for ornament, _ in cases)
+    row(name, f"{right / total:.1%} of {total}", spurious, "", "", "", np.mean(times), max(times))
 
 
 def without_library(name: str, pictures: Sequence[Picture]) -> None:
@@ -149,11 +169,11 @@ def main(
     data: Data,
     scenes: int = 20,
     part: Annotated[
-        list[str] | None, typer.Option(help="library, none, filter, grid or large. May be repeated.")
+        list[str] | None, typer.Option(help="library, repainted, none, filter, grid or large. May be repeated.")
     ] = None,
 ) -> None:
     """Warm, at 512 px, on scenes drawn by resvg."""
-    parts, emoji = part or ["library", "none", "filter", "grid", "large"], read_pictures(data / "motifs")
+    parts, emoji = part or ["library", "repainted", "none", "filter", "grid", "large"], read_pictures(data / "motifs")
     built_in, own = (
         [sample(m, np.random.default_rng(FIRST_SEED + n)) for n in range(10 * scenes)]
         for m in (library(), motifs_from(emoji))
@@ -165,6 +185,12 @@ def main(
             recovery(f"built-in{suffix}", [(ornament, None) for ornament in built_in[:scenes]], photograph)
             recovery(f"80 of the user's own{suffix}", [(ornament, emoji) for ornament in own[:scenes]], photograph)
         recovery("pile of look-alikes", [pile(np.random.default_rng(FIRST_SEED + n))[::-1] for n in range(3)])
+    if "repainted" in parts:
+        repainting("built-in, repainted", [(ornament, None) for ornament in built_in[:scenes]])
+        given = [
+            [picture for picture in emoji if Path(picture.name).stem in {m.id for m in o.motifs}] for o in own[:scenes]
+        ]
+        repainting("the user's own, repainted", list(zip(own, given, strict=False)))
     if "large" in parts:
         recovery("2,048 px", [(sample(library(), np.random.default_rng(FIRST_SEED + 1), 2048, 500), None)])
     if "none" in parts:

@@ -44,3 +44,21 @@ def phone_photo(design: Pixels, rng: np.random.Generator) -> Photo:
     pixels = (255 * lit + rng.normal(0, 3, lit.shape)).clip(0, 255).astype(np.uint8)
     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=85)
     return Photo(np.asarray(Image.open(file)), to_design)
+
+
+def repainted(scene: Pixels, rng: np.random.Generator, hue: float) -> Pixels:
+    """RGB as a painter copies it, and as it ages: in other hues, with lines that wander, and flaking."""
+    height, width = scene.shape[:2]
+
+    def noise(grain: int, channels: int) -> Floats:
+        coarse = rng.standard_normal((height // grain, width // grain, channels), np.float32)
+        return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC).reshape(height, width, -1)
+
+    grey = np.ones(3) / np.sqrt(3)
+    colours = 0.06 + 0.85 * scene / 255 @ Rotation.from_rotvec(hue * grey, degrees=True).as_matrix()
+    places = np.stack(np.meshgrid(np.arange(width), np.arange(height)), -1).astype(np.float32) + 0.6 * noise(16, 2)
+    drawn = cv2.remap(colours.astype(np.float32), places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    flakes = (3 * (noise(4, 1) + 0.5 * noise(40, 1) - 1.9)).clip(0, 1)
+    worn = drawn + (np.array([0.8, 0.76, 0.68]) - drawn) * flakes + 0.02 * noise(12, 1)
+    Image.fromarray((255 * worn).clip(0, 255).astype(np.uint8)).save(file := io.BytesIO(), "JPEG", quality=85)
+    return np.asarray(Image.open(file))

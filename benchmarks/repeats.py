@@ -110,7 +110,7 @@ def rightness(title: str, cases: Sequence[Case], photos: int, seed: int) -> None
 
 
 def faithfulness(file: Path) -> None:
-    """One row: the repeat against the scan as it was registered, beside a plain trace of that with ten times the bytes."""
+    """One row: the repeat against the registered scan, beside a plain trace of that with ten times the bytes."""
     image = read_picture(file).floats()
     if (repeat := find_repeat(image) or find_rosette(image)) is None:
         return

@@ -26,40 +26,40 @@ class _Trace:
         self,
         image: _Source,
         *,
-        paths: int | None = None,
         colors: str | int | None = None,
+        width: str | None = None,
+        separations: bool = False,
+        paths: int | None = None,
         layout: Literal['stacked', 'cut'] = 'stacked',
         drop_background: bool = False,
         centerline: bool = False,
         recolor: str | Sequence[str] = (),
-        width: str | None = None,
-        separations: bool = False,
     ) -> Result[TraceFacts]:
         """Turn a logo, a drawing or a photo into shapes to edit, cut or print, or tidy an SVG.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
+            colors: How many inks, up to 64, or which: '#112233,white'. By default, the art's own.
+            width: The width on paper, such as 80mm, 12cm or 3.5in.
+            separations: The PDF has one page for each ink.
             paths: The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.
-            colors: How many inks, up to 64, or which: '#112233,white'. By default, flat art's own.
             layout: Stacked shapes run on under one another. Cut ones neither overlap nor leave gaps.
             drop_background: Leave out the ink that surrounds the art.
             centerline: Draw lines as open strokes, for plotters and engravers.
             recolor: OLD=NEW: change an ink, merge it into another, or drop it with NEW as none. May be repeated.
-            width: The width on paper, such as 80mm, 12cm or 3.5in.
-            separations: The PDF has one page for each ink.
         """
     def stream(
         self,
         image: _Source,
         *,
-        paths: int | None = None,
         colors: str | int | None = None,
+        width: str | None = None,
+        separations: bool = False,
+        paths: int | None = None,
         layout: Literal['stacked', 'cut'] = 'stacked',
         drop_background: bool = False,
         centerline: bool = False,
         recolor: str | Sequence[str] = (),
-        width: str | None = None,
-        separations: bool = False,
     ) -> Iterator[Preview | Result[TraceFacts]]:
         """Previews of the work so far, and last the result."""
 
@@ -295,22 +295,40 @@ class _Pattern:
         self,
         image: _Source,
         *,
+        colors: str | int | None = None,
+        width: str | None = None,
+        separations: bool = False,
+        tile: str | None = None,
+        area: str = 'picture',
+        dpi: int | None = None,
         motifs: _Source | Sequence[_Source] | None = None,
         recolor: str | Sequence[str] | Mapping[str, str] | None = None,
         swap: str | Sequence[str] | Mapping[str, str] | None = None,
     ) -> Result[PatternFacts]:
-        """Turn a picture of an ornament into an SVG in which each motif is drawn once and reused.
+        """Turn a scan or a photo of an ornament into a seamless repeat, with each motif drawn once and reused.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
+            colors: How many inks, up to 64, or which: '#112233,white'. By default, the art's own.
+            width: The tile's width on paper, such as 64cm or 21in; without a tile, the picture's.
+            separations: The PDF has one page for each ink.
+            tile: X,Y,W,H of one repeat, or X,Y of its four corners, clockwise. By default it is searched for.
+            area: What is drawn: picture, tile, or an area to fill, such as 2000x1500 or 140x100cm.
+            dpi: The PNG's pixels an inch. With a width, 300.
             motifs: Your own motifs: SVG, or pictures with transparency. Without it they are found.
-            recolor: MOTIF=COLOUR: change a motif's main colour.
+            recolor: OLD=NEW: change an ink, such as #203040=teal; a motif's main colour, MOTIF=teal; or MOTIF:#203040=teal.
             swap: MOTIF=MOTIF: put another motif in the place of every copy.
         """
     def stream(
         self,
         image: _Source,
         *,
+        colors: str | int | None = None,
+        width: str | None = None,
+        separations: bool = False,
+        tile: str | None = None,
+        area: str = 'picture',
+        dpi: int | None = None,
         motifs: _Source | Sequence[_Source] | None = None,
         recolor: str | Sequence[str] | Mapping[str, str] | None = None,
         swap: str | Sequence[str] | Mapping[str, str] | None = None,

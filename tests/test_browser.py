@@ -213,6 +213,28 @@ def test_a_patterns_changes_follow_the_chosen_motif_and_can_be_undone(page, tmp_
     expect(page.get_by_alt_text("Result", exact=True)).to_have_count(0)
 
 
+def test_a_tiles_corners_are_dragged_its_inks_changed_and_it_becomes_a_fabric(page):
+    open_tab(page, "Pattern", EXAMPLES / "tiles.png")
+    press_and_wait(page, "A repeat of")
+    button(page, "Set the tile").click()
+    expect(page.locator(".corners circle")).to_have_count(4)
+    drag(page, (0.02, 0.02), (0.3, 0.3))
+    drag(page, (0.3, 0.3), (0.31, 0.32))
+    corners = np.reshape(
+        [float(n) for n in saved_work(page, "pattern")["values"]["pattern"]["tile"].split(",")], (4, 2)
+    )
+    assert corners[2] / example("tiles.png").size == pytest.approx((0.31, 0.32), abs=0.01)
+    button(page, "Clear").click()
+    press_and_wait(page, "A repeat of")
+    page.get_by_role("button", name=re.compile("^Ink #")).first.click()
+    page.get_by_label("The ink's colour").fill("#123456")
+    page.keyboard.press("Tab")
+    expect(button(page, "Ink #123456")).to_be_visible()
+    assert b"#123456" in download(page, "SVG")[1]
+    button(page, "→ Fabric").click()
+    expect(page.locator(".form")).to_contain_text("tile.png")
+
+
 def test_a_page_is_toned_then_coloured_from_a_scribble_made_while_zoomed_in(page, files):
     open_tab(page, "Manga", files / "art.png")
     page.get_by_text("More options").click()

@@ -8,7 +8,9 @@ import pytest
 from helpers import decoded, drawn, example, picture_of, svg_markup, svg_picture
 from lxml import etree
 
+import limner
 from benchmarks.pattern import pile
+from benchmarks.pattern_photos import repainted
 from benchmarks.pattern_truth import is_right, score
 from core.errors import LimnerError
 from core.media.picture import Picture, read_pictures
@@ -19,7 +21,7 @@ from core.pattern.matching import on_device
 from core.pattern.matching.search import search
 from core.pattern.matching.shortlist import KEEP_ABOVE, presence
 from core.pattern.motif import affine, library, motifs_from, turned
-from core.pattern.output import diagnostics
+from core.pattern.output import changes, diagnostics
 from core.pattern.output.artwork import artwork_of
 from core.pattern.output.result import result_of as design_result
 from core.pattern.run import recover
@@ -144,11 +146,11 @@ def test_with_a_gpu_the_search_runs_in_torch_and_finds_the_same(scene, monkeypat
 def test_recolouring_and_swapping_reach_every_copy(scene):
     design = scene[2].design
     motif, other = design.copies[-1].motif, BUILT_IN["knot-endless-gold"]
-    purple = design.recoloured(motif, np.array([0.4, 0.1, 0.8]))
+    purple = changes.with_main_colour(design, motif.id, np.array([0.4, 0.1, 0.8]))
     before, after = (premultiplied(diagnostics.thumbnail(d.artwork[motif])).sum((0, 1)) for d in (design, purple))
     assert after[2] / after[:3].sum() > before[2] / before[:3].sum() + 0.03
     assert purple.to_json() == design.to_json()
-    assert design.swapped(motif, other, artwork_of(other)).counts()[other] == design.counts()[motif]
+    assert changes.swapped(design, motif.id, other, artwork_of(other)).counts()[other] == design.counts()[motif]
 
 
 def test_the_users_own_motifs_work_at_once_and_the_json_places_them():
@@ -171,6 +173,41 @@ def test_the_users_own_motifs_work_at_once_and_the_json_places_them():
     )
     assert {(m["width"], m["height"]) for m in document["motifs"]} == {(100, 80), (150, 120)}
     assert psnr(redrawn.floats(), picture_of(pixels).floats()) > 33
+
+
+def test_a_repainted_worn_copy_is_the_same_motif_and_unused_motifs_hide_nothing():
+    rng = np.random.default_rng(5)
+    ornament = sample([BUILT_IN["lotus-rose"]], rng, side=384, count=9)
+    result = limner.pattern(repainted(drawn_by_resvg(ornament), rng, 140), motifs=[own("", KEY).pixels()])
+    assert {name.rpartition("-")[0] for name in result.facts.motifs} == {"lotus"}
+    assert (sum(result.facts.motifs.values()), result.facts.unused) == (9, ("motifs-1",))
+    assert "not found in it: motifs-1" in result.summary
+    assert all(each["inks"] for each in json.loads(result.encode("json"))["instances"])
+
+
+def test_copies_in_two_colourways_are_one_motif_and_the_json_keeps_both():
+    fish = [FISH, FISH.replace("#e8632c", "#3a9fd0")]
+    places = [(60, 60), (190, 75), (80, 200), (320, 55), (250, 190)]
+    body = "".join(
+        f'<g transform="translate({x} {y}) rotate({x + y})">{fish[n % 2]}</g>' for n, (x, y) in enumerate(places)
+    )
+    pixels, motifs = svg_picture(body, 'width="380" height="270"').pixels(), [own("", FISH).pixels((300, 240))]
+    result = limner.pattern(pixels, motifs=motifs)
+    assert (result.facts.motifs, result.facts.residual_paths) == ({"motifs-1": 5}, 0)
+    assert faithfulness(limner.pattern(result.encode("json"), motifs=motifs), pixels) > 31
+
+
+def test_swapping_an_overlapped_discovered_motif_leaves_no_scraps():
+    ornament = sample(motifs_from([own("fish.svg", FISH), own("key.svg", KEY)]), np.random.default_rng(7), count=36)
+    pixels = drawn_by_resvg(replace(ornament, background=np.full(3, 0.85)))
+    design = solved(pixels).design
+
+    def orange(pixels):
+        return (np.abs(pixels[..., :3].astype(int) - (232, 99, 44)).max(-1) < 40).sum()
+
+    fish = max(design.counts(), key=lambda motif: orange(diagnostics.thumbnail(design.artwork[motif])))
+    swapped = changes.swapped(design, fish.id, other := BUILT_IN["leaf-bodhi-malachite"], artwork_of(other))
+    assert orange(design_result(swapped).view()) < 0.002 * orange(pixels)
 
 
 def test_a_pile_of_half_hidden_look_alikes_is_solved():
@@ -213,7 +250,7 @@ def test_a_lattice_is_written_as_one_seamless_pattern(first, second):
     )
     assert np.abs(steps - steps.round()).max() < 0.002
     assert abs(np.linalg.det(steps.round())) == pytest.approx(1)
-    assert [len(elements(result, name)) for name in ("pattern", "symbol", "use")] == [1, 1, 1]
+    assert [len(elements(result, name)) for name in ("pattern", "symbol")] == [1, 1]
     for png in (result.encoders["png"](), cairosvg.svg2png(result.encoders["svg"]())):
         assert psnr(decoded(png) / 255, pixels / 255) > 32
     assert drawn(result.encoders["svg"](), (1000, 857))[..., 3].min() == 1

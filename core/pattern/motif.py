@@ -41,6 +41,8 @@ class Motif:
     """How far its artwork runs on past `box`. A tile's does, so that no seam opens between its copies."""
     blur: tuple[float, float] = (0, 0)
     """How soft its copies are in the picture, in pixels: in lightness and in colour."""
+    inks: tuple[Floats, Floats] | None = None
+    """For a colourway, (N, 3) each: the motif's own inks, and what they have become."""
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     """What has been worked out about it. It goes when the motif does."""
 
@@ -52,6 +54,14 @@ class Motif:
     def afresh(self) -> "Motif":
         """A copy that remembers nothing, so that a job's textures go when the job does."""
         return replace(self, memory={})
+
+    def recoloured(self, colours: Floats) -> Floats:
+        """Its own RGB (..., 3) in this colourway. A blend of two inks follows both."""
+        if self.inks is None:
+            return colours
+        old, new = self.inks
+        weights = 1 / (np.square(colours[..., None, :] - old).sum(-1) + 1e-6)
+        return (colours + (weights / weights.sum(-1, keepdims=True)) @ (new - old)).clip(0, 1)
 
     def texture(self, size: float, detail: float = 1) -> Floats:
         """Premultiplied RGBA in a clear border, for a copy of `size` pixels, with about `detail` texels a pixel."""
@@ -104,6 +114,7 @@ def _texture(motif: Motif, side: int, light: float, colour: float) -> Floats:
         image = cv2.resize(master, size, interpolation=cv2.INTER_AREA)
     else:
         image = motif.picture.floats(size)
+        image[..., :3] = motif.recoloured(image[..., :3] / image[..., 3:].clip(1e-3)) * image[..., 3:]
     return np.pad(image, ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))
 
 
@@ -157,3 +168,9 @@ def _named(pictures: Sequence[Picture]) -> list[Motif]:
 def library() -> list[Motif]:
     """The built-in motifs, in the order of the filter's outputs."""
     return _named(read_pictures(LIBRARY))
+
+
+def one_of_each_shape(built_in: Sequence[Motif]) -> list[Motif]:
+    """The first of its colourways."""
+    shapes = [motif.id.rpartition("-")[0] for motif in built_in]
+    return [motif for number, motif in enumerate(built_in) if shapes.index(shapes[number]) == number]

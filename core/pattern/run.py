@@ -1,4 +1,4 @@
-"""The `pattern` tool: known motifs first, then a lattice, then motifs found in the picture; the rest is traced."""
+"""The `pattern` tool: known motifs first, then a repeat, then motifs found in the picture; the rest is traced."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,12 +13,8 @@ from core.media.picture import Picture
 from core.media.pixels import fitted, to_bytes
 from core.media.strips import pages_in, shrunk_to_page_area, with_page_area
 from core.media.svg.document import SvgDocument
-from core.pattern.discovery.discover import discover
-from core.pattern.fitting.layout import Layout
-from core.pattern.fitting.rounds import in_use, solve
-from core.pattern.matching.shortlist import built_in_shortlist
+from core.pattern.fitting.rounds import in_use
 from core.pattern.motif import Motif, motifs_from
-from core.pattern.output.artwork import wrong_places
 from core.pattern.output.assemble import design_of, to_picture, with_artwork, with_lattice, with_residual
 from core.pattern.output.design import Design
 from core.pattern.output.inks import inks_of
@@ -26,6 +22,7 @@ from core.pattern.output.paper import laid_out
 from core.pattern.output.reopen import design_in_json, design_in_svg
 from core.pattern.output.result import result_of
 from core.pattern.output.unit import design_of_repeat
+from core.pattern.placing import Placing
 from core.pattern.repeat.find import Repeat, exact_shifts, find_repeat, find_rosette, given_repeat
 from core.pattern.spec import PatternFacts, PatternOptions
 from core.system.arrays import Floats, Pixels
@@ -35,8 +32,8 @@ from core.vector.vectorize import vectorize
 
 _LARGEST, _SMALLEST_SVG = 2048**2, 512**2
 _MOST_PAGES = 3
-_LEAST_SHARE = 0.08
-"""Of what is not background. Found motifs that explain less are coincidences."""
+_PLAIN_GROUND = 0.45
+"""A scan that repeats is searched for built-in motifs only if so much of it is one colour."""
 
 
 def pattern(picture: Picture, options: PatternOptions, motifs: Sequence[Picture] = ()) -> Frames:
@@ -82,7 +79,7 @@ def _drawn(picture: Picture, repeat: Repeat, inks: int | Floats | None) -> Stage
     yield Preview(0.6, "Fusing the copies and tracing them")
     scale = to_picture(picture, repeat.sheet.image)
     design = design_of_repeat(repeat, inks).moved(scale, picture.canvas)
-    corners = design.symmetry.corners
+    corners = np.asarray(design.symmetry.corners)
     return replace(design, symmetry=replace(design.symmetry, corners=corners * scale.diagonal()[:2]))
 
 
@@ -90,57 +87,31 @@ def _find_design(
     picture: Picture, image: Floats, given: Sequence[Motif], inks: int | Floats | None
 ) -> Stage[Design | None]:
     repeat = find_repeat(image)
-    # Transparency becomes a colour that the picture does not have, which the solver then takes for the background.
-    backdrop = _unused_colour(image) if (image[..., 3] < 0.5).mean() > 0.005 else None
-    layout = Layout(image[..., :3] + (1 - image[..., 3:]) * (np.float32(1) if backdrop is None else backdrop))
-    if backdrop is not None:
-        layout.background = backdrop
+    placing = Placing(image)
 
     def previews(steps: Iterator[float], stage: str) -> Stage[None]:
         for progress in steps:
-            sketch = design_of(picture, layout, backdrop)
+            sketch = design_of(picture, placing.layout, placing.backdrop)
             so_far = partial(_result_so_far, sketch) if sketch.copies else None
-            yield Preview(progress, stage, partial(_view, layout.image()), so_far)
+            yield Preview(progress, stage, partial(_view, placing.layout.image()), so_far)
 
-    if shortlist := [*given, *built_in_shortlist(layout.target)]:
-        yield from within(0.2, 0.5, previews(solve(layout, shortlist), "Placing motifs"))
-    share = _share_covered(layout)
-    if share < (0.3 if any(motif.id in {each.id for each in given} for motif in in_use(layout)) else 0.8) and (
-        symmetric := repeat or find_rosette(image)
-    ):
+    if given or placing.ground > (_PLAIN_GROUND if repeat is not None and not repeat.rigid else 0):
+        yield from within(0.2, 0.5, previews(placing.place_known(given), "Placing motifs"))
+    uses_given = {motif.id for motif in given} & {motif.id for motif in in_use(placing.layout)}
+    if placing.covered() < (0.3 if uses_given else 0.8) and (symmetric := repeat or find_rosette(image)):
         return (yield from _drawn(picture, symmetric, inks))
-    if share < 0.97:
-        yield from within(0.5, 0.8, previews(discover(layout), "Discovering motifs"))
-    if all(each.pose.motif.found for each in layout.instances) and _share_rightly_drawn(layout) < _LEAST_SHARE:
+    yield from within(0.5, 0.8, previews(placing.place_unknown(), "Discovering motifs"))
+    if not placing.finish():
         return None
     yield Preview(0.9, "Drawing the SVG")
-    design = with_artwork(design_of(picture, layout, backdrop))
+    design = with_artwork(design_of(picture, placing.layout, placing.backdrop))
     if repeat is not None and repeat.rigid:
         design = with_lattice(design, to_picture(picture, image)[:2, :2] @ repeat.group.shifts)
-    return with_residual(design, picture, image, layout)
+    return with_residual(design, picture, placing.image, placing.layout)
 
 
 def _result_so_far(design: Design) -> Result[PatternFacts]:
     return result_of(with_artwork(design))
-
-
-def _share_covered(layout: Layout) -> float:
-    if not layout.instances:
-        return 0.0
-    figure, bare = layout.figure(), layout.layer(layout.instances, layout.frame)[..., 3] < 0.1
-    return 1 - float((wrong_places(layout.image(), layout.target) & figure & bare).sum() / max(1, figure.sum()))
-
-
-def _share_rightly_drawn(layout: Layout) -> float:
-    figure = layout.figure()
-    return float((layout.explained() & figure).sum() / max(1, figure.sum()))
-
-
-def _unused_colour(image: Floats) -> Floats:
-    colours = image[::7, ::7].reshape(-1, 4)
-    colours = colours[colours[:, 3] > 0.5, :3]
-    choices = np.array([(1, 1, 1), (0.5, 0.5, 0.5), (0, 0, 0), (0.2, 0.9, 0.5), (0.8, 0.2, 0.9)], np.float32)
-    return np.asarray(choices[np.argmin([(np.abs(colours - choice).max(1) < 0.25).sum() for choice in choices])])
 
 
 def _view(image: Floats) -> Pixels:

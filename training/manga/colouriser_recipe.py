@@ -1,5 +1,6 @@
 """How the colouriser is trained: on colour art redrawn as manga, whose colours and parts are known."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -63,14 +64,14 @@ class ColouriserRecipe(Recipe):
         grey, tokens, colour, parts = (each.flip(-1) for each in batch) if rng.random() < 0.5 else batch
         with self.fast_arithmetic():
             outputs = self.network(packed(grey), packed(tokens))
-        return self._losses(rng, *outputs, colour, parts)
+        return self._losses(rng, outputs, colour, parts)
 
     def validate(self) -> dict[str, float]:
         """The losses, and the overlap of the parts that matter most."""
         rng, rows, confusion = np.random.default_rng(0), [], torch.zeros(len(Part) ** 2)
         for start in range(0, _HELD_PAIRS, _BATCH):
             grey, tokens, colour, parts = self._batch(list(range(start, start + _BATCH)), held=True)
-            rows.append(self._losses(rng, *(outputs := self.network(grey, tokens.float())), colour, parts))
+            rows.append(self._losses(rng, outputs := self.network(grey, tokens.float()), colour, parts))
             confusion += (parts * len(Part) + outputs[0].argmax(1)).flatten().bincount(minlength=len(confusion)).cpu()
         confusion = confusion.view(len(Part), -1)
         overlap = confusion.diag() / (confusion.sum(0) + confusion.sum(1) - confusion.diag()).clamp(min=1)
@@ -115,14 +116,9 @@ class ColouriserRecipe(Recipe):
         return {"grey": grey, "tokens": coded.numpy(), "steps": steps.numpy(), "colour": colour, "parts": parts}
 
     def _losses(
-        self,
-        rng: np.random.Generator,
-        logits: Tensor,
-        swatches: Tensor,
-        embedding: Tensor,
-        colour: Tensor,
-        parts: Tensor,
+        self, rng: np.random.Generator, outputs: Sequence[Tensor], colour: Tensor, parts: Tensor
     ) -> dict[str, Tensor]:
+        logits, swatches, embedding = outputs
         weights = logits.new_tensor([_PART_WEIGHTS.get(part, 1) for part in Part])
         picks = torch.from_numpy(rng.choice(colour[0, 0].numel(), _POINTS, replace=False)).to(self.device)
         coarse = functional.one_hot(parts[:, 1::2, 1::2], len(Part)).permute(0, 3, 1, 2).float()
@@ -138,7 +134,8 @@ class ColouriserRecipe(Recipe):
         paint = torch.cat([colour * scale * colour.new_tensor([0.3, 1, 1]), 14 * part], -1)
         alike, cosine = -torch.cdist(paint, paint).square() / 130, embedding @ embedding.mT
         place = torch.stack([picks // coarse.shape[3], picks % coarse.shape[3]], 1).float()
-        apart = torch.cdist(*[torch.cat([place, place + 1000])] * 2)
+        place = torch.cat([place, place + 1000])
+        apart = torch.cdist(place, place)
 
         def borrowed(gap: float) -> Tensor:
             lenders = (14 * cosine).masked_fill(apart < gap, -1e4).softmax(-1)

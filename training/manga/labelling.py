@@ -37,7 +37,7 @@ def label_parts(pictures: Sequence[Artwork], read: Reader) -> Arrays:
 
 def tokens_of(art: Artwork, read: Reader) -> Floats:
     """Of the last two layers that are read."""
-    columns, rows = with_area(*art.pixels.shape[1::-1], _TOKENS.get(art.source, 640))
+    columns, rows = with_area(art.pixels.shape[1], art.pixels.shape[0], _TOKENS.get(art.source, 640))
     rgb = resized(paper_rgb(art.pixels), (dino.PATCH * columns, dino.PATCH * rows))
     return read(torch.tensor(rgb).permute(2, 0, 1)[None] / 255)[0, ..., dino.WIDTH :].half().cpu().numpy()
 
@@ -76,8 +76,8 @@ def sharpened(art: Artwork, logits: Floats) -> Pixels:
         cv2.kmeans(sample, _COLOURS, None, (cv2.TERM_CRITERIA_MAX_ITER, 8, 0), 1, cv2.KMEANS_PP_CENTERS)[2]
     )
     shades = (centres.square().sum(1) - 2 * points @ centres.T).argmin(1).view(colour.shape[:2]).numpy()
-    y, x = np.indices(shades.shape)
-    cells = (y * rows // len(y)) * columns + x * columns // x.shape[1]
+    height, width = shades.shape
+    cells = (np.arange(height)[:, None] * rows // height) * columns + np.arange(width) * columns // width
     held = np.bincount((cells * _COLOURS + shades).ravel(), art.pixels[..., 3].ravel(), rows * columns * _COLOURS)
     held = (held / held.reshape(-1, _COLOURS).sum(1).max()).reshape(rows, columns, _COLOURS).astype(np.float32)
     # A token speaks for the colours that fill it, and like colours speak for each other.

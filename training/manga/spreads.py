@@ -115,7 +115,7 @@ def _backdrop(rng: np.random.Generator, width: int, height: int) -> Floats:
 
 def _layer(rng: np.random.Generator, role: Role, width: int, height: int) -> tuple[Floats, Floats]:
     """And its opacity."""
-    (art, parts), cut_out = role[0][rng.integers(len(role[0]))], role[0][0][0].source in _CUT_OUTS
+    (art, parts), cut_out = role[0][int(rng.integers(len(role[0])))], role[0][0][0].source in _CUT_OUTS
     rows, columns = parts.shape
     if cut_out:  # From the whole figure down to its face.
         zoom = min(height / rows * np.exp(rng.uniform(-0.4, 1.6 if art.source == "figures" else 0.4)), 2.2)

@@ -48,7 +48,7 @@ async function kept(file) {
 function afresh(tab, image) {
   const values = Object.entries(stateOf(tab).work.values).map(([tool, own]) => [
     tool,
-    { ...own, mask: null, hints: null, recolor: null },
+    { ...own, mask: null, hints: null, recolor: null, tile: null },
   ]);
   return { image, strokes: [], regions: [], shown: null, values: Object.fromEntries(values) };
 }
@@ -211,6 +211,11 @@ export async function exported(result, what) {
   return new File([blob], name, { type: blob.type });
 }
 
+async function exportedTile({ order }) {
+  const { levels } = await perform({ kind: "export", order, what: "picture:Tile" });
+  return keepServed(levels[0].path, "tile.png");
+}
+
 export function download(tab, result, format) {
   return attempt(tab, `Making the ${format === "limner" ? "project" : format.toUpperCase()}`, async () => {
     const file = await exported(result, format);
@@ -226,7 +231,8 @@ export function sendOn(tab, result, target) {
   const format = own.includes("svg") && [own[0], theirs[0]].includes("svg") ? "svg" : "png";
   setStudio({ open: target.id });
   return load(target, "Bringing the result over", async () => {
-    const file = await keep(await exported(result, format));
+    const tile = target.receives && result.pictures.includes("Tile");
+    const file = tile ? await exportedTile(result) : await keep(await exported(result, format));
     if (!target.receives) return afresh(target, await pictureOf(file));
     return { values: withValues(modeNow(target), stateOf(target).work, { [target.receives[0]]: file }) };
   });

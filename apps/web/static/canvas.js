@@ -1,10 +1,11 @@
 // The one canvas: the input, the result or both, under the marks.
-import { change, shownOf, step } from "./actions.js";
+import { change, setValues, shownOf, step } from "./actions.js";
 import { boxBetween, colourAt, paint } from "./drawing.js";
 import { served, useUrl } from "./files.js";
 import { brushesOf, chosen, modeOf } from "./order.js";
 import { useLevels } from "./pictures.js";
 import { setStudio, stateOf, studio } from "./store.js";
+import { cornersOf, dragged, TileOutline } from "./tile.js";
 import { Toolbar } from "./toolbar.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "./vendor/libraries.js";
 import { useViewport } from "./viewport.js";
@@ -13,6 +14,7 @@ import { useViewport } from "./viewport.js";
 const WIDTHS = { pen: 3, mask: 40, hints: 8, erase: 28 };
 const INKS = { pen: "#1c1917", mask: "#ffffff", erase: null };
 const SMALLEST_REGION = 8;
+const HANDLE_REACH = 14;
 const MOST_COLOURS = 8;
 /** A browser that shrinks tone by more than this makes moire, so a smaller level is shown. */
 const LEAST_SCALE = 0.75;
@@ -49,7 +51,7 @@ export function Canvas({ tab, blank }) {
   const [{ work, results, progress }, result] = [now, shownOf(now)];
   const mode = modeOf(tab, work);
   const brushes = brushesOf(mode, work);
-  const layers = brushes.filter((name) => name !== "region");
+  const layers = brushes.filter((name) => !["region", "tile"].includes(name));
   const size = work.image?.size ?? blank;
   const usable = Boolean(work.image) || brushes.includes("pen");
   const [pen, setPen] = useState({ tool: brushes.includes("pen") ? "pen" : null, widths: WIDTHS, colour: "#e2553d" });
@@ -66,7 +68,8 @@ export function Canvas({ tab, blank }) {
     .findLast((each) => each.work.image?.file.blob === work.image?.file.blob);
   const extras = result?.pictures.filter((name) => !name.includes("/")) ?? [];
   const views = result ? ["Input", "Result", "Compare", ...(earlier ? ["With previous"] : []), ...extras] : [];
-  const view = views.includes(look.view) ? look.view : result ? "Result" : "Input";
+  const view = tool === "tile" || !result ? "Input" : views.includes(look.view) ? look.view : "Result";
+  const corners = tool === "tile" && (drag?.corners ?? cornersOf(chosen(mode, work, "tile"), result));
   const preview = !mode.live && progress?.preview;
   const [extra] = useLevels(result, `picture:${view}`, extras.includes(view));
   const showsMarks = Boolean(tool) || view === "Input";
@@ -78,6 +81,7 @@ export function Canvas({ tab, blank }) {
     () => void (result && setLook((old) => (old.view === "Input" ? { ...old, view: "Result" } : old))),
     [result?.id],
   );
+  useEffect(() => void (now.job && setPen((old) => (old.tool === "tile" ? { ...old, tool: null } : old))), [now.job]);
   useLayoutEffect(() => {
     const strokes = drag?.points ? [...work.strokes, drag] : work.strokes;
     const shown = showsMarks ? layers.filter((name) => name !== "pen" || !isSewn) : [];
@@ -119,6 +123,7 @@ export function Canvas({ tab, blank }) {
       const colour = colourAt([...stage.current.querySelectorAll("img")], event.clientX, event.clientY);
       return setPen({ ...pen, tool: "hints", colour });
     }
+    if (tool === "tile") return hold(dragged({ from: point, start: corners, reach: HANDLE_REACH / k }, point));
     if (tool === "region") return hold({ from: point, box: [...point, 0, 0], prompt: "" });
     const colour = tool === "hints" ? pen.colour : INKS[tool];
     hold({
@@ -133,6 +138,7 @@ export function Canvas({ tab, blank }) {
     const { left, top } = stage.current.getBoundingClientRect();
     cursor.current.style.translate = `${event.clientX - left}px ${event.clientY - top}px`;
     if (held.drag?.points) hold({ ...held.drag, points: [...held.drag.points, pointAt(event)] });
+    else if (held.drag?.corners) hold(dragged(held.drag, pointAt(event)));
     else if (held.drag) hold({ ...held.drag, box: boxBetween(held.drag.from, pointAt(event), size) });
   }
 
@@ -145,6 +151,14 @@ export function Canvas({ tab, blank }) {
       change(tab, { strokes: [...strokes, done] });
       const colours = [...new Set([done.colour, ...studio().colours])].slice(0, MOST_COLOURS);
       if (tool === "hints") setStudio({ colours });
+    } else if (done?.corners) {
+      if (done.moved)
+        setValues(tab, {
+          tile: done.corners
+            .flat()
+            .map((value) => value.toFixed(1))
+            .join(),
+        });
     } else if (done && Math.min(done.box[2], done.box[3]) * k > SMALLEST_REGION) {
       change(tab, { regions: [...regions, { box: done.box, prompt: "" }] });
     }
@@ -176,6 +190,7 @@ export function Canvas({ tab, blank }) {
           ${boxes.map(({ box }, index) => html`<div class="region" style=${{ left: k * box[0], top: k * box[1], width: k * box[2], height: k * box[3], "--colour": regionColour(index) }}><span>${index + 1}</span></div>`)}
         </div>
         <canvas ref=${overlay} />
+        ${corners && html`<${TileOutline} points=${corners.map((corner) => viewport.transform.apply(corner))} />`}
         <div class="cursor" ref=${cursor} hidden=${!pen.widths[tool]} style=${{ width: pen.widths[tool], height: pen.widths[tool] }} />
         ${splits && html`<div class="divide" style=${{ left: divide }} />`}
       </div>

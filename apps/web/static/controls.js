@@ -73,6 +73,17 @@ function Colour({ control, value, set }) {
   </div>`;
 }
 
+/** The picture, one tile, or a size that is typed. */
+function Area({ control, value, set }) {
+  const choices = [
+    ["The picture", "picture"],
+    ["One tile", "tile"],
+  ];
+  const typed = choices.some(([, each]) => each === value) ? "" : value;
+  return html`<${Choices} name=${control.name} choices=${choices} value=${value} onChoose=${(each) => set(each)} />
+    <input type="text" aria-label="Or fill an area" placeholder="Or fill an area: 140x100cm" value=${typed} onInput=${({ target }) => set(target.value || "picture", true)} />`;
+}
+
 export function Control({ tab, mode, work, control }) {
   const { name, label, kind, choices, help, unset } = control;
   const [value, why] = [chosen(mode, work, name), whyOff(mode, work, control)];
@@ -91,6 +102,7 @@ export function Control({ tab, mode, work, control }) {
     }
     ${offered.length > 0 && html`<${Choices} name=${name} choices=${offered} value=${value} onChoose=${(each) => set(each)} />`}
     ${kind.startsWith("picture") && html`<${Files} ...${own} />`}
+    ${kind === "area" && html`<${Area} ...${own} />`}
     ${kind === "colour" && html`<${Colour} ...${own} />`}
     ${!offered.length && kind === "string" && html`<input type="text" aria-label=${label} placeholder=${unset} value=${value ?? ""} onInput=${({ target }) => set(target.value, true)} />`}
     ${!offered.length && ["integer", "number"].includes(kind) && html`<${NumberField} ...${own} />`}

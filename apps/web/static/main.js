@@ -10,6 +10,8 @@ import { Outputs, Status } from "./result.js";
 import { restore, setStudio, stateOf, studio, useStudio } from "./store.js";
 import { html, render, useEffect, useRef } from "./vendor/libraries.js";
 
+const MOST_INKS = 64;
+
 const openTab = (tabs) => tabs.find(({ id }) => id === studio().open) ?? tabs[0];
 
 function Region({ tab, index }) {
@@ -46,8 +48,8 @@ function Form({ tab, tabs, library }) {
       ${work.image?.frames > 1 && html`<small>Only the first of its ${work.image.frames} pages or frames is used.</small>`}
     </fieldset>
     ${tab.modes.length > 1 && html`<${Choices} name="mode" value=${work.mode} choices=${tab.modes.map(({ label }, index) => [label, index])} onChoose=${(index) => change(tab, { mode: index })} />`}
+    ${result?.facts.inks?.length > 0 && result.facts.inks.length <= MOST_INKS && html`<${Inks} tab=${tab} result=${result} />`}
     ${result?.facts.repeats && html`<${Motifs} ...${{ tab, result, library }} own=${chosen(mode, work, "motifs") ?? []} />`}
-    ${result?.facts.inks?.length > 0 && html`<${Inks} tab=${tab} result=${result} />`}
     ${mode.controls.filter(({ kind }) => kind !== "hidden").map(control)}
     ${work.regions.map((_, index) => html`<${Region} tab=${tab} index=${index} />`)}
     ${mode.more.length > 0 && html`<details ref=${more}><summary>More options</summary>${mode.more.map(control)}</details>`}

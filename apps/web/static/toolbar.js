@@ -6,6 +6,7 @@ import { html } from "./vendor/libraries.js";
 
 const HELP = {
   region: "Drag a box, then say what it should become.",
+  tile: "Drag a box around one repeat, or drag its corners. Clear goes back to the search.",
   pen: "Draw the outline, then any collar, seams, pockets and buttons.",
   mask: "Paint over the picture.",
   hints: "A short scribble fills its area, up to the lines.",

@@ -18,26 +18,26 @@ from core.pattern.matching.search import Match, search
 from core.pattern.motif import Motif, affine
 from core.system.arrays import Bools, Floats
 
-_MOST_SEEDS, _MOST_FAILURES = 24, 8
+_MOST_SEEDS, _PATIENCE = 24, 8
 _GROWTHS = (0.5, 0.4, 0.2)
 _LIKE = 0.34
 _MOST_ERROR = 0.36
+_LEAST_OUTLINED, _LEAST_ON_GROUND = 0.7, 0.4
 
 
 def discover(layout: Layout) -> Iterator[float]:
     """Add the motifs that repeat in what the layout does not explain yet, yielding the progress."""
-    tried, failures = np.zeros(layout.weight.shape, bool), 0
+    tried, failures, wasted = np.zeros(layout.weight.shape, bool), 0, 0.0
     figure = layout.figure()
     for number in range(_MOST_SEEDS):
         taken = layout.explained()
         covered = cv2.dilate(taken.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
-        if (
-            failures >= _MOST_FAILURES + 2 * len(in_use(layout))
-            or (seed := _seed(layout, figure & ~covered, tried, failures)) is None
-        ):
+        patience = _PATIENCE + 2 * len(in_use(layout)) if layout.instances else _PATIENCE / 2
+        if wasted >= patience or (seed := _seed(layout, figure & ~covered, tried, failures)) is None:
             break
-        copies = _grown(layout, seed, taken)
-        failures += not _adopt(layout, copies, taken)
+        if not _adopt(layout, _grown(layout, seed, taken), taken):
+            # The smaller a seed, the longer its search takes.
+            failures, wasted = failures + 1, wasted + max(1, figure.size / (12 * seed.size) ** 2)
         yield 1 - 0.8 ** (number + 1)
     if found := [motif for motif in in_use(layout) if motif.found]:
         for motif in found:
@@ -45,13 +45,18 @@ def discover(layout: Layout) -> Iterator[float]:
         _drop_doubles(layout)
         find_more(layout, in_use(layout), 0.3)
         solver.step(layout, in_use(layout))
-        for motif in in_use(layout):
-            if motif.found:
-                _redraw(layout, motif)
-        solver.step(layout)
+        sharpen(layout)
         solver.prune(layout, most_error=0.5)
         _drop_singles(layout)
         yield 1.0
+
+
+def sharpen(layout: Layout) -> None:
+    """Draw each found motif again from its copies, and settle all copies."""
+    for motif in in_use(layout):
+        if motif.found:
+            _redraw(layout, motif)
+    solver.step(layout)
 
 
 def _seed(layout: Layout, free: Bools, tried: Bools, failures: int) -> Pose | None:
@@ -127,10 +132,26 @@ def _adopt(layout: Layout, copies: Sequence[Pose], taken: Bools) -> bool:
     solver.prune(layout)
     good = [each for each in layout.instances if each.pose.motif is motif and each.fit.error < _MOST_ERROR]
     # Two small things are alike by chance.
-    if len(good) >= (2 if sum(each.fit.area for each in good) > 2500 else 3):
+    if len(good) >= (2 if sum(each.fit.area for each in good) > 2500 else 3) and _is_whole(layout, good):
         return True
     layout.instances = before
     return False
+
+
+def _is_whole(layout: Layout, copies: Sequence[Instance]) -> bool:
+    """A motif ends where the picture has an edge. A scrap of something larger ends in the middle of it."""
+    near_edge, shares = cv2.dilate((layout.edges.numbers >= 0).view(np.uint8), np.ones((3, 3), np.uint8)), []
+    figure = layout.figure()
+    for instance in copies[-6:]:
+        if box := layout.box_around(instance.pose, 0.05):
+            solid = (layout.layer([instance], box)[..., 3] > 0.5).view(np.uint8)
+            rim = cv2.dilate(solid, np.ones((7, 7), np.uint8)) > cv2.dilate(solid, np.ones((5, 5), np.uint8))
+            shares.append(
+                (near_edge[window(box)][solid > cv2.erode(solid, None)].mean(), 1 - figure[window(box)][rim].mean())
+            )
+    return bool(
+        shares and np.mean(shares, axis=0)[0] > _LEAST_OUTLINED and np.max(shares, axis=0)[1] > _LEAST_ON_GROUND
+    )
 
 
 def _redraw(layout: Layout, motif: Motif) -> None:

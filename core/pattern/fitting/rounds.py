@@ -11,9 +11,10 @@ from core.pattern.fitting.admit import admit
 from core.pattern.fitting.depth import reorder
 from core.pattern.fitting.layout import Instance, Layout, Pose
 from core.pattern.fitting.light import estimate_blur, relight
+from core.pattern.matching.colourways import repainted_copies
 from core.pattern.matching.search import free_edges, search
-from core.pattern.matching.shortlist import colour_shortlist
-from core.pattern.motif import Motif
+from core.pattern.matching.shortlist import built_in_shapes, colour_shortlist
+from core.pattern.motif import Motif, library, one_of_each_shape
 from core.pattern.output.artwork import wrong_places
 from core.system.arrays import Bools
 
@@ -69,6 +70,34 @@ def solve(layout: Layout, motifs: Sequence[Motif]) -> Iterator[float]:
     solver.step(layout)
     solver.prune(layout, most_error=min(0.65, max(0.5, solver.typical_error(layout) + 0.25)))
     yield 1.0
+
+
+def add_colourways(layout: Layout, given: Sequence[Motif]) -> Iterator[float]:
+    """Add the copies, of those motifs and of built-in ones, that are in other colours or were drawn by hand."""
+    shapes = [*built_in_shapes(layout.target), *given, *in_use(layout)]
+    for _ in range(2):
+        shapes = list({motif.id: motif for motif in shapes if motif.inks is None}.values())
+        sizes = [each.pose.size for each in layout.instances]
+        span = (
+            (0.7 * min(sizes), 1.4 * max(sizes)) if len(sizes) > 3 else (_SMALL, max(_SMALL + 1, min(layout.frame[2:])))
+        )
+        if not (poses := repainted_copies(layout, shapes, span)):
+            break
+        layout.instances[:0] = [Instance(pose) for pose in reversed(poses)]
+        soft = {motif: replace(motif, blur=blur) for blur in [estimate_blur(layout)] for motif in in_use(layout)}
+        layout.instances = [Instance(Pose(soft[each.pose.motif], each.pose.matrix)) for each in layout.instances]
+        solver.step(layout)
+        find_more(layout, in_use(layout), 0.3)
+        solver.step(layout, in_use(layout))
+        solver.prune(layout, most_error=0.7)
+        # One built-in motif makes the others likely, and now their size is known.
+        names = {motif.id for motif in in_use(layout)}
+        known_first = sorted(library(), key=lambda motif: motif.id not in names)
+        shapes = [
+            *given,
+            *(motif.afresh() for motif in one_of_each_shape(known_first) if names - {each.id for each in given}),
+        ]
+        yield 1.0
 
 
 def find_more(layout: Layout, motifs: Sequence[Motif], lowest_bar: float) -> int:

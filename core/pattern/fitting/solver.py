@@ -18,7 +18,7 @@ LEAST_GAIN, MOST_RESEEDS = 10, 5
 _RIVALS = 4
 _UNLIKELY = -5.0
 _SHEAR_PRICE = 0.15
-_GHOST = 0.05
+_GHOST, _WORN = 0.05, 0.2
 
 
 def step(layout: Layout, reseed_with: Sequence[Motif] = (), stuck_alone: bool = False) -> None:
@@ -51,6 +51,11 @@ def step(layout: Layout, reseed_with: Sequence[Motif] = (), stuck_alone: bool = 
 def typical_error(layout: Layout) -> float:
     """The error of a copy that is right, which depends on the picture's noise."""
     return float(np.quantile([instance.fit.error for instance in layout.instances] or [0], 0.3))
+
+
+def is_worn(layout: Layout) -> bool:
+    """What is wrong on most copies is wear, or the painter's hand."""
+    return typical_error(layout) > _WORN
 
 
 def is_stuck(instance: Instance, typical: float) -> bool:

@@ -54,7 +54,13 @@ def free_edges(edges: Edges, taken: Bools) -> Ints:
 
 
 def search(
-    edges: Edges, taken: Bools, motifs: Sequence[Motif], sizes: tuple[float, float], slack: float, least: float = 0.22
+    edges: Edges,
+    taken: Bools,
+    motifs: Sequence[Motif],
+    sizes: tuple[float, float],
+    slack: float,
+    least: float = 0.22,
+    by_polarity: bool = False,
 ) -> list[Match]:
     """Matches with the edges that are not `taken`, best first.
 
@@ -66,6 +72,7 @@ def search(
 
     def at_size(motif: Motif, size: float) -> list[Match]:
         template = template_of(motif, size)
+        template = template.by_polarity() if by_polarity else template
         if len(template.points) < 12:
             return []
         poses = np.concatenate([scan(grid, template, slack, most) for grid, most in panels[size]])

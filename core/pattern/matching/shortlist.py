@@ -1,14 +1,17 @@
 """Narrows a library to the motifs that a picture may hold, since each one searched for costs time."""
 
+import itertools
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from core.media.pixels import resized
+from core.media.strips import shrunk_to_page_area
 from core.models.runtime import predictor
 from core.pattern.matching.edges import colour_gap
 from core.pattern.matching.template import template_of
-from core.pattern.motif import Motif, library
+from core.pattern.motif import Motif, library, one_of_each_shape
 from core.system.arrays import Floats
 from core.system.threads import kernel, parallel_map
 
@@ -19,7 +22,7 @@ KEEP_ABOVE = -3.5
 """A motif that is kept in error costs a tenth of a second; one that is dropped in error is lost."""
 RAW_THRESHOLD = _BAR + KEEP_ABOVE
 """The same, in the network's own logits."""
-_MOST = 24
+_MOST, _MOST_SHAPES = 24, 6
 
 
 def presence(image: Floats) -> Floats:
@@ -43,6 +46,14 @@ def built_in_shortlist(image: Floats) -> list[Motif]:
     """By the trained filter."""
     logits = presence(image)
     return [library()[index].afresh() for index in np.argsort(-logits)[:_MOST] if logits[index] > KEEP_ABOVE]
+
+
+def built_in_shapes(image: Floats) -> list[Motif]:
+    """Those that it may hold in any colours. The filter knows each in its own, so it is shown six turns of the hues."""
+    small = resized(image, shrunk_to_page_area(image.shape[1::-1], (_PANEL + _PANEL_STEP // 2) ** 2))
+    logits = np.max([presence(small[..., list(order)]) for order in itertools.permutations(range(3))], axis=0)
+    likely = [library()[index] for index in np.argsort(-logits) if logits[index] > KEEP_ABOVE]
+    return [motif.afresh() for motif in one_of_each_shape(likely)[:_MOST_SHAPES]]
 
 
 def colour_shortlist(colours: Floats, motifs: Sequence[Motif], slack: float = 0.3) -> list[Motif]:

@@ -13,6 +13,7 @@ from core.system.threads import kernel
 
 _FEATURES, _PALETTE = 120, 7
 _ANGLES = 360
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 
 
 class Template(NamedTuple):
@@ -26,6 +27,23 @@ class Template(NamedTuple):
     palette: Floats
     shades: Ints
     """Each point's nearest colour in the palette."""
+    polarities: Ints
+    """1 where a point's side is the lighter one, -1 where it is the darker, and 0 where that is not known."""
+
+    def by_polarity(self) -> "Template":
+        """With `polar` in the place of colours, so that it matches a copy in any hues."""
+        tolerances = np.full_like(self.tolerances, 1.2 * float(polar(np.ones(1))[0, 0]) ** 2)
+        return self._replace(
+            colours=polar(self.polarities),
+            tolerances=tolerances,
+            palette=polar(np.arange(-1, 2)),
+            shades=self.polarities + 1,
+        )
+
+
+def polar(polarities: Ints | Floats) -> Floats:
+    """Stand-in colours. The two known ones are too far apart to match each other, and the unknown one matches both."""
+    return np.outer(polarities, (0.15, 0, 0)).astype(np.float32)
 
 
 def template_of(motif: Motif, size: float) -> Template:
@@ -52,7 +70,11 @@ def _template(motif: Motif, side: int, _blur: tuple[float, float]) -> Template:
         shades = np.square(colours[:, None] - palette).sum(-1).argmin(1)
         palette = np.array([colours[shades == n].mean(0) if n in shades else c for n, c in enumerate(palette)])
     tolerances = np.square(0.09 + 0.14 * contrast[usable][chosen].clip(max=1))
-    return Template(points[chosen].astype(np.float32), normals[chosen], colours, tolerances, palette, shades)
+    steps = ((edges.colours - opposite)[:, :3] @ LUMA * (opposite[:, 3] > 0.85))[usable][chosen]
+    polarities = (np.sign(steps) * (np.abs(steps) > 0.1)).astype(np.int64)
+    return Template(
+        points[chosen].astype(np.float32), normals[chosen], colours, tolerances, palette, shades, polarities
+    )
 
 
 @kernel

@@ -1,11 +1,14 @@
 """The vectors that go into a design: each motif's, and those of what is left over."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from PIL import Image
 
 from core.media.picture import Picture
-from core.media.pixels import fitted
+from core.media.pixels import fitted, to_bytes
 from core.media.svg.document import SvgDocument
 from core.pattern.fitting.composite import pixel_costs
 from core.pattern.motif import Motif
@@ -29,9 +32,20 @@ def artwork_of(motif: Motif, largest: float = 0) -> Artwork:
         image = motif.picture.floats()
         return SvgPart(_traced(image, round(image[..., 3].sum() / 60) + 8), resolution=800)
     if isinstance(motif.picture.source, SvgDocument):
-        return SvgPart(finish(vectorize(motif.picture, symbols=False)).scene)
+        return coloured(SvgPart(finish(vectorize(motif.picture, symbols=False)).scene), motif.recoloured)
     size = motif.picture.size
-    return motif.picture.pixels(fitted(*size, min(max(size), max(_SMALLEST_RASTER, 2 * largest))))
+    return coloured(
+        motif.picture.pixels(fitted(*size, min(max(size), max(_SMALLEST_RASTER, 2 * largest)))), motif.recoloured
+    )
+
+
+def coloured(art: Artwork, change: Callable[[Floats], Floats]) -> Artwork:
+    """With its RGB (N, 3) changed."""
+    if isinstance(art, SvgPart):
+        colours = art.scene.colours.copy()
+        colours[:, :3] = change(colours[:, :3])
+        return replace(art, scene=replace(art.scene, colours=colours))
+    return np.dstack([to_bytes(change(art[..., :3].reshape(-1, 3) / 255)).reshape(*art.shape[:2], 3), art[..., 3]])
 
 
 def found_motif(name: str, art: Artwork, box: tuple[float, float, float, float]) -> Motif:

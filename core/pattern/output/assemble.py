@@ -7,6 +7,7 @@ import numpy as np
 
 from core.media.picture import Picture
 from core.pattern.fitting.layout import Layout, Pose
+from core.pattern.fitting.solver import is_worn
 from core.pattern.motif import affine
 from core.pattern.output.artwork import artwork_of, residual_of, wrong_places
 from core.pattern.output.design import Design, Tile
@@ -40,7 +41,7 @@ def with_residual(design: Design, picture: Picture, image: Floats, layout: Layou
     """What lies around the copies goes beneath them, where it cannot hide an edit. Only flaws in them put it on top."""
     places, covered = wrong_places(layout.image(), layout.target), layout.layer(layout.instances, layout.frame)[..., 3]
     flaws = np.square(layout.image() - layout.target).mean(-1)[places & (covered > 0.5)]
-    on_top = bool(flaws.sum() > _VISIBLE_FLAWS * places.size)
+    on_top = bool(flaws.sum() > _VISIBLE_FLAWS * places.size) and not is_worn(layout)
     seen = image if design.background is None else np.dstack([layout.target.clip(0, 1), np.ones_like(covered)])
     if not on_top and places.any():
         # Under the copies, the residual goes on as it is beside them.
@@ -58,7 +59,7 @@ def with_lattice(design: Design, shifts: Floats) -> Design:
     if shifts.shape[1] < 2 or design.tile is not None or not design.copies:
         return design
     sides = Group(shifts).tile
-    cell, size = corners_of((design.canvas.size - sides.sum(1)) / 2, sides), np.linalg.norm(sides, axis=0)
+    cell = corners_of((design.canvas.size - sides.sum(1)) / 2, sides)
     copies = tuple(copy for copy in design.copies if shared(box_of(np.reshape(copy.box, (2, 2))), cell)[0])
-    tile = Tile(affine(sides / size, cell[0]), (size[0], size[1]), copies, fills=False)
+    tile = Tile.at(cell[0], sides, copies, fills=False)
     return replace(design, tile=tile, symmetry=replace(design.symmetry, corners=cell))

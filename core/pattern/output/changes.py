@@ -1,14 +1,15 @@
 """Colourways, and one motif in the place of another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from core.media.pixels import premultiplied, to_bytes
+from core.media.pixels import premultiplied
 from core.pattern.fitting.layout import Layout, Pose, commonest
 from core.pattern.motif import Motif
+from core.pattern.output.artwork import coloured
 from core.pattern.output.design import Artwork, Design
 from core.system.arrays import Floats
 from core.vector.raster import render
@@ -20,32 +21,35 @@ _SAME_INK = 0.6 / 255
 _SCRAP_REACH, _SCRAP_SHARE = 7, 0.8
 
 
-def with_ink(design: Design, old: Floats, new: Floats, only: Motif | None = None) -> Design:
+def with_ink(design: Design, old: Floats, new: Floats, only: str = "") -> Design:
     """With one RGB colour changed, everywhere or in one motif."""
 
     def change(colours: Floats) -> Floats:
         return np.where((np.abs(colours - old) < _SAME_INK).all(-1, keepdims=True), new, colours)
 
-    artwork = {m: _coloured(art, change) if only in (None, m) else art for m, art in design.artwork.items()}
+    artwork = {m: coloured(art, change) if only in ("", m.id) else art for m, art in design.artwork.items()}
     background = design.background if only or design.background is None else change(design.background)
     return replace(design, artwork=artwork, background=background)
 
 
-def with_main_colour(design: Design, motif: Motif, colour: Floats) -> Design:
-    """With the motif's main colour changed to `colour`, and its shades with it. Other hues stay."""
-    art = design.artwork[motif]
-    sample = (render(art.scene.resized(96, 96)) if isinstance(art, SvgPart) else premultiplied(art)).reshape(-1, 4)
-    return replace(design, artwork={**design.artwork, motif: _coloured(art, lambda rgb: _shifted(rgb, sample, colour))})
+def with_main_colour(design: Design, name: str, colour: Floats) -> Design:
+    """With a motif's main colour changed to `colour`, and its shades with it. Other hues stay."""
+
+    def change(art: Artwork) -> Artwork:
+        sample = render(art.scene.resized(96, 96)) if isinstance(art, SvgPart) else premultiplied(art)
+        return coloured(art, lambda rgb: _shifted(rgb, sample.reshape(-1, 4), colour))
+
+    return replace(design, artwork={m: change(art) if m.id == name else art for m, art in design.artwork.items()})
 
 
-def swapped(design: Design, old: Motif, new: Motif, artwork: Artwork) -> Design:
+def swapped(design: Design, old: str, new: Motif, artwork: Artwork) -> Design:
     """With `new` in the place of every copy of `old`, at the same size."""
 
     def swap(copies: Sequence[Pose]) -> tuple[Pose, ...]:
-        return tuple(Pose(new, copy.matrix) if copy.motif is old else copy for copy in copies)
+        return tuple(Pose(new, copy.matrix) if copy.motif.id == old else copy for copy in copies)
 
     tile = design.tile and replace(design.tile, copies=swap(design.tile.copies))
-    residual = design.residual and _without_scraps(design.residual, [c for c in design.copies if c.motif is old])
+    residual = design.residual and _without_scraps(design.residual, [c for c in design.copies if c.motif.id == old])
     return replace(
         design, copies=swap(design.copies), artwork={**design.artwork, new: artwork}, tile=tile, residual=residual
     )
@@ -64,14 +68,6 @@ def _without_scraps(residual: SvgPart, copies: Sequence[Pose]) -> SvgPart | None
 
     shapes = [shape for shape in scene.shapes() if not is_scrap(np.concatenate(shape.contours))]
     return replace(residual, scene=Scene.pack(scene.width, scene.height, shapes)) if shapes else None
-
-
-def _coloured(art: Artwork, change: Callable[[Floats], Floats]) -> Artwork:
-    if isinstance(art, SvgPart):
-        colours = art.scene.colours.copy()
-        colours[:, :3] = change(colours[:, :3])
-        return replace(art, scene=replace(art.scene, colours=colours))
-    return np.dstack([to_bytes(change(art[..., :3].reshape(-1, 3) / 255)).reshape(*art.shape[:2], 3), art[..., 3]])
 
 
 def _shifted(colours: Floats, sample: Floats, goal: Floats) -> Floats:

@@ -36,9 +36,15 @@ class Symmetry:
     corners: Floats | None = None
     """(4, 2): a tile's, in the input's pixels."""
 
-    def vectors(self, count: int) -> list[list[float]] | None:
-        """The shifts, if there are so many."""
-        return (self.shifts.T.round(4) + 0.0).tolist() if self.shifts.shape[1] == count else None
+    @property
+    def lattice(self) -> list[list[float]] | None:
+        """The shifts, if there are two."""
+        return (self.shifts.T.round(4) + 0.0).tolist() if self.shifts.shape[1] == 2 else None
+
+    @property
+    def border(self) -> list[float] | None:
+        """The shift, if there is one."""
+        return (self.shifts[:, 0].round(4) + 0.0).tolist() if self.shifts.shape[1] == 1 else None
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,12 @@ class Tile:
     fills: bool = True
     """The SVG draws it as a `<pattern>`, and not copy by copy."""
 
+    @classmethod
+    def at(cls, corner: Floats, sides: Floats, copies: Sequence[Pose], fills: bool) -> "Tile":
+        """Its own size is whole, since some renderers round a pattern's."""
+        size = np.rint(np.linalg.norm(sides, axis=0)).clip(1)
+        return cls(affine(sides / size, corner), (size[0], size[1]), tuple(copies), fills)
+
     @property
     def sides(self) -> Floats:
         """As columns."""
@@ -64,9 +76,8 @@ class Tile:
         if size[0] * size[1] / abs(np.linalg.det(self.sides)) * max(1, len(self.copies)) > _MOST_COPIES:
             raise OptionError("area", f"that would take over {_MOST_COPIES:,} copies; fill a smaller area")
         steps = steps_between(self.sides, cell, frame)
-        steps = (
-            steps if np.count_nonzero(self.sides.round(6)) == 2 else [s for s in steps if shared(cell + s, frame)[0]]
-        )
+        if np.count_nonzero(self.sides.round(6)) > 2:
+            steps = steps[[shared(cell + step, frame)[0] > 0 for step in steps]]
         copies = {}
         for copy in self.copies:
             matrices = np.repeat(copy.matrix[None], len(steps), 0)
@@ -127,25 +138,30 @@ class Design:
     def to_json(self) -> bytes:
         """The format of docs/pattern.md."""
         found = self.symmetry
+        inks = {
+            motif: {"inks": dict(zip(*(map(hex_colour, each) for each in motif.inks), strict=True))}
+            if motif.inks
+            else {}
+            for motif in self.counts()
+        }
         document = {
             **self.canvas.stored(),
             "background": None if self.background is None else hex_colour(self.background),
-            "motifs": [{"id": motif.id, "width": motif.box[2], "height": motif.box[3]} for motif in self.counts()],
+            "motifs": list({m.id: {"id": m.id, "width": m.box[2], "height": m.box[3]} for m in self.counts()}.values()),
             "instances": [
-                {"motif": copy.motif.id, "matrix": matrix_values(copy.matrix @ copy.motif.from_own)}
+                {"motif": copy.motif.id, "matrix": matrix_values(copy.matrix @ copy.motif.from_own)} | inks[copy.motif]
                 for copy in self.copies
             ],
-            "lattice": found.vectors(2),
+            "lattice": found.lattice,
         }
         if self.tile is not None:
             document |= {
-                "border": (found.vectors(1) or [None])[0],
+                "border": found.border,
                 "symmetry": {"turns": found.turns, "mirror": found.mirror, "glide": found.glide},
                 "inks": self.inks(),
                 "tile": {
-                    "width": self.tile.size[0],
-                    "height": self.tile.size[1],
-                    "matrix": matrix_values(self.tile.matrix),
+                    "corner": self.tile.matrix[:2, 2].round(4).tolist(),
+                    "sides": self.tile.sides.T.round(4).tolist(),
                 },
             }
         return json.dumps(document).encode()

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from lxml import etree
@@ -13,7 +14,8 @@ from core.media import limits
 from core.media.canvas import Canvas, StoredSize
 from core.media.file import File
 from core.media.pixels import css_colour
-from core.media.svg.document import SVG, SvgDocument
+from core.media.svg.document import SvgDocument
+from core.media.svg.values import SVG
 from core.pattern.fitting.layout import Pose
 from core.pattern.motif import Motif, library
 from core.pattern.output.artwork import artwork_of, found_motif
@@ -95,12 +97,18 @@ def _motifs(placed: Sequence[Placement]) -> tuple[dict[Symbol, Motif], dict[Moti
 class _Instance(BaseModel):
     motif: str
     matrix: list[FiniteFloat] = Field(min_length=6, max_length=6)
+    inks: dict[str, str] = Field({}, max_length=64)
 
 
 class _Stored(StoredSize):
     background: str | None
     instances: list[_Instance] = Field(max_length=limits.SVG_ELEMENTS)
     lattice: tuple[tuple[FiniteFloat, FiniteFloat], tuple[FiniteFloat, FiniteFloat]] | None
+
+
+def _in_inks(motif: Motif, changes: Sequence[tuple[str, str]]) -> Motif:
+    old, new = np.reshape([[css_colour(ink)[:3] for ink in pair] for pair in changes], (-1, 2, 3)).swapaxes(0, 1)
+    return replace(motif, inks=(old, new), memory={}) if changes else motif
 
 
 def design_in_json(file: File, given: Sequence[Motif]) -> Design:
@@ -114,9 +122,10 @@ def design_in_json(file: File, given: Sequence[Motif]) -> Design:
         if missing := next((each.motif for each in stored.instances if each.motif not in known), None):
             raise LimnerError(f"it holds no artwork for {missing[:60]}; give that among the motifs, or open the SVG")
         ground = None if stored.background is None else css_colour(stored.background)[:3]
+        colourway = cache(lambda name, inks: _in_inks(known[name], inks))
+        motifs = [colourway(each.motif, tuple(each.inks.items())) for each in stored.instances]
         canvas: Canvas = stored.canvas()
     matrices = [np.vstack([np.reshape(each.matrix, (3, 2)).T, (0, 0, 1)]) for each in stored.instances]
-    motifs = [known[each.motif] for each in stored.instances]
     poses = tuple(Pose(m, matrix @ np.linalg.inv(m.from_own)) for m, matrix in zip(motifs, matrices, strict=True))
     design = Design(canvas, ground, poses, symmetry=Symmetry(np.reshape(stored.lattice or (), (-1, 2)).T))
     return replace(design, artwork={motif: artwork_of(motif, design.largest(motif)) for motif in design.counts()})

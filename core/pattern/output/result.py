@@ -1,5 +1,6 @@
 """A design as a result, and the changes that can be made to one."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -34,10 +35,10 @@ def result_of(
     facts = PatternFacts(
         size=design.canvas.size,
         repeats=bool(counts),
-        motifs={motif.id: count for motif, count in counts.items()},
-        lattice=found.vectors(2),
+        motifs=Counter(copy.motif.id for copy in design.copies),
+        lattice=found.lattice,
         residual_paths=0 if design.residual is None else len(design.residual.scene),
-        border=(found.vectors(1) or [None])[0],
+        border=found.border,
         turns=found.turns,
         mirror=found.mirror,
         glide=found.glide,
@@ -66,7 +67,7 @@ def recolour(
     design, colour = _design(result, "recolor"), option_colour("recolor", new)[:3]
     present = list(design.counts())
     if old in result.facts.motifs:
-        return _changed(changes.with_main_colour(design, _named(old, present, "recolor"), colour), result, picture)
+        return _changed(changes.with_main_colour(design, old, colour), result, picture)
     name, _, ink = old.rpartition(":")
     try:
         wanted, inks = css_colour(ink)[:3], np.reshape([css_colour(each)[:3] for each in design.inks()], (-1, 3))
@@ -74,7 +75,7 @@ def recolour(
         raise _unknown(old, present, "recolor") from None
     if (gaps := np.abs(inks - wanted).max(1)).min(initial=1) > _LIKE_INK:
         raise OptionError("recolor", f"no ink is like {ink[:40]}; the inks are {', '.join(design.inks()[:24])}")
-    only = _named(name, present, "recolor") if name else None
+    only = name and _named(name, present, "recolor").id
     return _changed(changes.with_ink(design, inks[gaps.argmin()], colour, only), result, picture)
 
 
@@ -86,7 +87,7 @@ def swap(
     replaced = _named(old, list(design.counts()), "swap")
     other = _named(new, [*design.counts(), *motifs_from(motifs), *library()], "swap")
     artwork = design.artwork[other] if other in design.artwork else artwork_of(other, design.largest(replaced))
-    return _changed(changes.swapped(design, replaced, other, artwork), result, picture)
+    return _changed(changes.swapped(design, old, other, artwork), result, picture)
 
 
 def _files(design: Design) -> VectorFiles:

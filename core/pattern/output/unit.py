@@ -8,6 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pathops
+from scipy.spatial.distance import pdist
 
 from core.media.canvas import Canvas
 from core.media.pixels import straight
@@ -31,6 +32,7 @@ from core.vector.svg.write import SvgPart
 _MOST_TRACED = 1_000_000
 _MARGIN, _FINEST = 7, 2 / 3
 _MOST_MOTIFS = 16
+_ALIKE = 0.12
 
 
 def design_of_repeat(repeat: Repeat, colours: int | Floats | None) -> Design:
@@ -46,7 +48,7 @@ def design_of_repeat(repeat: Repeat, colours: int | Floats | None) -> Design:
     counts = np.bincount(plates.cells[::2, ::2].ravel(), minlength=len(plates.inks))
     ground = int(np.argmax(counts + counts.sum() * (counts > 0) * (plates.inks[:, 3] == 0)))
     scene = plates.art(stacked=True, ground=ground).scene()
-    scene = scene.scaled(window.step, window.step).moved(*window.origin, 1, 1)
+    scene = scene.scaled(window.step, window.step).moved(window.origin[0], window.origin[1], 1, 1)
     is_solid = bool((plates.inks[counts > 0, 3] == 1).all()) and ground not in plates.shadings
     rest, islands = _parted(scene.shapes()[is_solid:], plates, ground, window, repeat)
 
@@ -66,8 +68,7 @@ def design_of_repeat(repeat: Repeat, colours: int | Floats | None) -> Design:
         for motif, placed, _, reach, middle in drawn
         for move in _distinct(group, reach, cell, middle)
     ]
-    size = np.linalg.norm(sides, axis=0)
-    tile = Tile(affine(sides / size, origin), (size[0], size[1]), tuple(copies), fills=group.shifts.shape[1] == 2)
+    tile = Tile.at(origin, sides, copies, fills=group.shifts.shape[1] == 2)
     canvas, artwork = Canvas(*repeat.sheet.size), {motif: art for motif, _, art, *_ in drawn}
     background = plates.inks[ground, :3] if is_solid else None
     found = Symmetry(group.shifts, *group.symmetry(), repeat.sheet.in_picture(cell))
@@ -76,9 +77,13 @@ def design_of_repeat(repeat: Repeat, colours: int | Floats | None) -> Design:
 
 def _traced(image: Floats, colours: int | Floats | None, rigid: bool) -> Plates:
     pixels = straight(image if rigid else mended(image))
-    if colours is None and rigid and (plates := trace_inks(pixels, pixel_art=False)) is not None:
-        return plates
+    own = trace_inks(pixels, pixel_art=False) if colours is None and rigid else None
+    if own is not None and (own.shadings or pdist(own.inks).min(initial=1) > _ALIKE):
+        return own
     colours = inks_of(pixels) if colours is None else colours
+    # Two inks that are nearly alike may be one, and the ringing of a picture that was enlarged.
+    if own is not None and len(own.inks) <= np.size(colours) // 4:
+        return own
     return trace_in_inks(
         pixels if rigid else sharpened(pixels, colours if isinstance(colours, int) else len(colours)), colours
     )
@@ -181,7 +186,7 @@ def _motif(number: int, shapes: Sequence[Shape], corners: Floats, bleed: int) ->
     """With the matrix that puts it where it was drawn."""
     origin = corners.min(0)
     width, height = np.ceil(corners.max(0) - origin - 1e-3).astype(int).tolist()
-    scene = Scene.pack(1, 1, shapes).moved(*(bleed - origin), width + 2 * bleed, height + 2 * bleed)
+    scene = Scene.pack(1, 1, shapes).moved(bleed - origin[0], bleed - origin[1], width + 2 * bleed, height + 2 * bleed)
     art = SvgPart(scene, resolution=(20 if max(width, height) < 100 else 8) * max(width, height))
     motif = replace(found_motif(f"found-{number}", art, (0, 0, width, height)), bleed=bleed)
     return motif, affine(np.eye(2), origin) @ np.linalg.inv(motif.from_own), art

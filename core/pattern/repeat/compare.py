@@ -9,7 +9,7 @@ import scipy.fft
 
 from core.media.pixels import lab
 from core.pattern.motif import affine
-from core.system.arrays import Floats, Pixels
+from core.system.arrays import Bools, Floats, Pixels
 
 _FINE, _COARSE = 1.0, 5.0
 _QUIET = 0.04
@@ -117,7 +117,7 @@ class Detail:
         search.setCoarsestScale(2)
         search.setPatchSize(12 if fine else 8)
         search.setPatchStride(6 if fine else 4)
-        return search.calc(grey(self.values), grey(other.values), None)[:-32, :-32]  # type: ignore[call-overload]
+        return search.calc(grey(self.values), grey(other.values), None)[:-32, :-32]
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,8 @@ class Comparison:
     @classmethod
     def of(cls, first: Detail, second: Detail, rigid: bool = False, fine: bool = False) -> "Comparison":
         """Unless `rigid`, the second may bend a little, as cloth does and as a hand draws."""
-        both, values, flow = first.seen * second.seen, second.values, np.zeros((*first.seen.shape, 2), np.float32)
+        both, values = first.seen * second.seen, second.values
+        flow: Floats = np.zeros((*first.seen.shape, 2), np.float32)
         if not rigid:
             trust = both * first.energy + 1e-4
             flow = blurred(first.flow_to(second, fine) * trust[..., None], _WINDOW) / blurred(trust, _WINDOW)[..., None]
@@ -157,19 +158,24 @@ class Comparison:
         return float((self.weight * self.mismatch).sum() / (self.weight.sum() + 1e-6))
 
 
-def dips(mismatch: Floats, allowed: Floats) -> tuple[Floats, Floats]:
+def dips(mismatch: Floats, allowed: Bools) -> tuple[Floats, Floats]:
     """The shifts (N, 2) at which a map from `mismatches` is least, to a fraction of a pixel, and its values there."""
     is_dip = (mismatch <= cv2.erode(mismatch, np.ones((3, 3), np.uint8)) + 2e-4) & allowed
     rows, columns = np.nonzero(is_dip[1:-1, 1:-1])
     rows, columns = rows + 1, columns + 1
-    shifts, depth = np.stack([columns, rows], 1) - np.divide(mismatch.shape[::-1], 2), mismatch[rows, columns]
-    centre = depth.copy()
+    shifts, depth = (
+        np.stack([columns, rows], 1).astype(float) - np.divide(mismatch.shape[::-1], 2),
+        mismatch[rows, columns],
+    )
+    peak = centre = (1 - depth).clip(1e-3)
+    # Band-passed detail correlates as a cosine does.
     for axis, (down, across) in enumerate([(0, 1), (1, 0)]):
-        before, after = mismatch[rows - down, columns - across], mismatch[rows + down, columns + across]
-        offset = ((before - after) / (2 * (before + after - 2 * centre) + 1e-3)).clip(-0.5, 0.5)
-        shifts[:, axis] += offset
-        depth -= (before - after) * offset / 4
-    return shifts, depth.clip(0)
+        before, after = 1 - mismatch[rows - down, columns - across], 1 - mismatch[rows + down, columns + across]
+        rate = np.arccos(((before + after) / (2 * centre)).clip(0, 0.9995))
+        phase = np.arctan((after - before) / (2 * centre * np.sin(rate))).clip(-rate / 2, rate / 2)
+        shifts[:, axis] += phase / rate
+        peak = peak / np.cos(phase)
+    return shifts, (1 - peak).clip(0)
 
 
 def refined(detail: Detail, matrix: Floats) -> Floats:

@@ -19,7 +19,7 @@ from core.system.arrays import Floats
 from core.system.threads import parallel_map
 from core.vector.inks.surface import spread
 
-_SEARCH_AREA, _TILT_AREA, _COARSE_AREA = 512**2, 280**2, 128**2
+_SEARCH_AREA, _TILT_AREA = 512**2, 280**2
 _CELLS = 6
 """So many repeats each way are copies enough."""
 _MOST_TURN, _MOST_SHEAR = 0.27, 0.1
@@ -79,7 +79,9 @@ def find_repeat(image: Floats) -> Repeat | None:
     group = Group(shifts * window.step)
     near = Window.around(_frame(sheet, group), _SEARCH_AREA)
     straight = registered(registered(sheet, group, near, far=False), group, near, far=True)
-    if (again := find_shifts(straight.detail(near))).shape[1] >= shifts.shape[1]:
+    if (again := find_shifts(_without_margins(straight.detail(near), group, near), slack=0.3)).shape[1] >= shifts.shape[
+        1
+    ]:
         shifts, window = again, near
     sheet, shifts = _upright(sheet, shifts * window.step)
     return _with_symmetry(sheet, shifts, rigid=False)
@@ -154,7 +156,7 @@ def _frame(sheet: Sheet, group: Group, cells: float = _CELLS, within: Floats | N
 
 def _is_noiseless(image: Floats) -> bool:
     """Much of what lies near its edges is exactly even, as no scan or JPEG is."""
-    ranges = spread(to_bytes(image[:: 1 + len(image) // 600]), 3)
+    ranges = spread(to_bytes(image[:: 1 + image.shape[0] // 600, :: 1 + image.shape[1] // 1200]), 3)
     return bool((ranges[cv2.dilate(ranges, np.ones((7, 7))) > 20] == 0).sum() > 0.03 * (ranges > 20).sum())
 
 
@@ -168,16 +170,27 @@ def _rigid_shifts(sheet: Sheet, window: Window, detail: Detail, shifts: Floats) 
 def _repeats_exactly(sheet: Sheet, window: Window, detail: Detail, shifts: Floats) -> bool:
     """Whether most of the picture's colours, and not only its detail, are the same some repeats away."""
     pixels = cv2.GaussianBlur(sheet.read(window.matrix, window.size)[0], (0, 0), 1.5)
-    contrast = blurred(squared(pixels - blurred(pixels, 5)), 5)
+    # A renderer may place an edge to a quarter of a pixel only.
+    allowed = blurred(squared(pixels - blurred(pixels, 5)), 5) * (0.025 if _is_noiseless(sheet.image) else 0.004)
     for shift in shifts.T:
         move = affine(np.eye(2), shift * max(1, int(0.3 / np.abs(shift / window.size).sum())))
-        same = (
-            blurred(squared(pixels - warped(pixels, move, window.size, cv2.INTER_CUBIC)), 5) < 0.003 * contrast + 1e-5
-        )
+        same = blurred(squared(pixels - warped(pixels, move, window.size, cv2.INTER_CUBIC)), 5) < allowed + 1e-5
         weight = detail.energy * detail.moved(move).seen
         if weight[same].sum() < 0.6 * weight.sum():
             return False
     return True
+
+
+def _without_margins(detail: Detail, group: Group, window: Window) -> Detail:
+    """Less the broad parts that do not repeat, which make long shifts look worse than short ones."""
+    radius, kept = 0.02 * np.sqrt(detail.seen.size), detail.seen > 0
+    for shift in group.shifts.T / window.step:
+        ways = [Comparison.of(detail, detail.moved(affine(np.eye(2), way * shift)), rigid=True) for way in (1, -1)]
+        kept &= (
+            blurred(np.maximum(*(each.trust for each in ways)), radius)
+            > 0.4 * blurred(np.maximum(*(each.weight for each in ways)), radius) - 1e-3
+        )
+    return Detail(detail.values * kept[..., None], kept.astype(np.float32))
 
 
 def _flattened(sheet: Sheet) -> Sheet:
@@ -193,7 +206,7 @@ def _flattened(sheet: Sheet) -> Sheet:
 
 
 def _upright(sheet: Sheet, shifts: Floats) -> tuple[Sheet, Floats]:
-    """Turned and sheared, so that a straight repeat, a half-drop or a border that lies nearly upright does so exactly."""
+    """Turned and sheared, so that a repeat or a border that lies nearly upright does so exactly."""
     sums = np.array([n for n in itertools.product(range(-2, 3), repeat=shifts.shape[1]) if any(n)]) @ shifts.T
     angles, lengths = np.arctan2(sums[:, 1], sums[:, 0]), np.linalg.norm(sums, axis=1)
     if shifts.shape[1] == 1:

@@ -5,11 +5,11 @@ import numpy as np
 
 from core.media.pixels import resized
 from core.pattern.motif import affine
-from core.pattern.repeat.compare import Comparison, Detail, blurred, centres, mapped, sampled, squared
+from core.pattern.repeat.compare import Comparison, Detail, blurred, centres, mapped, sampled, squared, warped
 from core.pattern.repeat.find import Repeat
 from core.pattern.repeat.group import corners_of, shared
 from core.pattern.repeat.sheet import Window
-from core.system.arrays import Floats
+from core.system.arrays import Floats, Ints
 from core.system.threads import parallel_map
 
 _MOST_COPIES, _MOST_PIXELS = 24, 14e6
@@ -72,7 +72,7 @@ def _nearest_moves(repeat: Repeat, window: Window) -> list[Floats]:
     return moves[: int(np.clip(_MOST_PIXELS / np.prod(window.size), 9, _MOST_COPIES))]
 
 
-def _bins(pixels: Floats) -> Floats:
+def _bins(pixels: Floats) -> Ints:
     return cv2.transform(np.floor(pixels.clip(0, 0.999) * _BINS), np.array([[_BINS**2, _BINS, 1, 0]])).astype(np.int32)
 
 
@@ -81,8 +81,13 @@ def _what_is_usual(repeat: Repeat) -> tuple[Floats, float]:
     window = Window.around(repeat.frame, 400**2)
     pixels, depth = repeat.sheet.read(window.matrix, window.size)
     soft = cv2.GaussianBlur(pixels, (0, 0), 1)
-    counts = np.bincount(_bins(pixels)[depth > 0], minlength=_BINS**3)
-    commonness = (counts / (0.015 * counts.sum() + 1)).clip(0.02, 1) ** 1.5
+    # A colour that is never the same in two copies is not the design's.
+    confirmed = np.zeros(depth.shape, bool)
+    for move in map(window.local, repeat.group.neighbours(repeat.frame.mean(0))):
+        is_seen = cv2.inRange(cv2.transform(centres(*window.size), move[:2]), (0, 0), window.size) > 0
+        confirmed |= is_seen & (squared(soft - warped(soft, move, window.size)) < (2 * _AGREE) ** 2)
+    counts = np.bincount(_bins(pixels)[confirmed & (depth > 0)], minlength=_BINS**3)
+    commonness = (counts / (0.004 * counts.sum() + 1)).clip(0.02, 1) ** 2
     return commonness.astype(np.float32), 0.5 * float(squared(soft - blurred(soft, 3)).mean()) + 1e-6
 
 

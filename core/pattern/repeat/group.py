@@ -58,6 +58,15 @@ class Group:
             for step in steps_between(self.shifts, mapped(move, polygon), goal)
         ]
 
+    def facings(self, centre: Floats) -> list[Floats]:
+        """A few of its turns and flips, each as the move that takes a point least far."""
+        offsets = [(move, mapped(move, centre) - centre) for move in (*self.moves[1:3], *self.moves[3:][-2:])]
+        return [affine(np.eye(2), self.reduced(offset) - offset) @ move for move, offset in offsets]
+
+    def neighbours(self, centre: Floats) -> list[Floats]:
+        """Those, and the shifts both ways."""
+        return [*(affine(np.eye(2), shift) for shift in (*self.shifts.T, *-self.shifts.T)), *self.facings(centre)]
+
     def reduced(self, offset: Floats) -> Floats:
         """Less the nearest sum of shifts."""
         return offset - self.shifts @ np.rint(np.linalg.pinv(self.shifts) @ offset)
@@ -74,7 +83,7 @@ class Group:
 
     def unit(self, frame: Floats) -> Floats:
         """A convex polygon, whose copies fill the frame and do not overlap."""
-        centre, reach = frame.mean(0), np.linalg.norm(np.ptp(frame, axis=0))
+        centre, reach = frame.mean(0), float(np.linalg.norm(np.ptp(frame, axis=0)))
         if len(self.moves) == 1 and self.shifts.shape[1] == 2:
             # Columns of bricks, as a half-drop is printed.
             sides = self.tile * (abs(np.linalg.det(self.shifts) / np.linalg.det(self.tile)), 1)

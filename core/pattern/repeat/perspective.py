@@ -29,6 +29,8 @@ def untilted(horizon: Floats, size: tuple[int, int]) -> Floats:
 
 def horizons(detail: Detail) -> list[Floats]:
     """The likeliest vanishing lines: 1 + line @ (place from the centre, in diagonals) is 0 along each."""
+    if min(detail.size) < 16:
+        return []
     grown = [each for each in parallel_map(lambda seed: _grown(detail, *seed), _seeds(detail)) if each is not None]
     lines: list[Floats] = []
     for _, line in sorted(grown, key=lambda each: -each[0]):
@@ -39,7 +41,7 @@ def horizons(detail: Detail) -> list[Floats]:
 
 def _seeds(detail: Detail) -> list[tuple[Floats, Floats]]:
     """Places, each with a shift to a patch that is like its own. Nearby ones differ least in perspective."""
-    half, seeds = int(min(0.07 * np.sqrt(detail.seen.size), min(detail.size) / 4)), []
+    half, seeds = max(2, int(min(0.07 * np.sqrt(detail.seen.size), min(detail.size) / 4))), []
     for place in (np.array(_PATCHES) * detail.size).astype(int):
         patch = detail.values[place[1] - half : place[1] + half, place[0] - half : place[0] + half]
         like = cv2.matchTemplate(detail.values, patch, cv2.TM_CCORR) / np.sqrt(

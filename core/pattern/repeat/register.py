@@ -84,12 +84,7 @@ def _moves(group: Group, window: Window, far: bool) -> list[Floats]:
     shifts, centre = list(group.shifts.T), window.origin + window.step * np.divide(window.size, 2)
     times = [int(0.45 / np.abs(shift / window.step / window.size).sum()) for shift in shifts]
     shifts += [shift * n for shift, n in zip(shifts, times, strict=True) if far and n > 1]
-    # The last are flips, if there are any.
-    facings = [*group.moves[1:][:2], *group.moves[3:][-2:]]
-    moves = [affine(np.eye(2), shift) for shift in shifts]
-    for move in facings:
-        offset = mapped(move, centre) - centre
-        moves.append(affine(np.eye(2), group.reduced(offset) - offset) @ move)
+    moves = [*(affine(np.eye(2), shift) for shift in shifts), *group.facings(centre)]
     return [window.local(move) for move in moves[:_MOST_MOVES]]
 
 

@@ -24,8 +24,8 @@ def candidates(detail: Detail) -> tuple[Floats, Floats, Floats]:
     return shifts[order], depths[order], overlap[rows, columns]
 
 
-def find_shifts(detail: Detail) -> Floats:
-    """As columns: two for a lattice, one for a border, or none."""
+def find_shifts(detail: Detail, slack: float = 0.7) -> Floats:
+    """As columns: two for a lattice, one for a border, or none. `slack` allows for cloth that is not yet straight."""
     shifts, depths, overlaps = candidates(detail)
     found: list[Floats] = []
     left = np.ones(len(shifts), bool)
@@ -33,8 +33,8 @@ def find_shifts(detail: Detail) -> Floats:
         if len(found) == 2 or not left.any():
             break
         # A motif that only nearly repeats, in another colour say, does worse than the true repeat does.
-        best = np.quantile((depths + 0.002 / overlaps)[left], 0.02)
-        shift = shifts[np.argmax(left & (depths <= best + min(0.8 * best, 0.25 * (1 - best)) + 0.004))]
+        best = (depths + 0.002 / overlaps)[left].min()
+        shift = shifts[np.argmax(left & (depths <= best + slack * min(best, 0.2 * (1 - best)) + 0.006))]
         if not _repeats(detail, shift):
             left &= np.linalg.norm(shifts - shift, axis=1) > 4
             continue
@@ -67,5 +67,5 @@ def _tidied(found: list[Floats]) -> Floats:
         across = [shift - along * (along @ shift) for shift in found[1:]]
         found = [each for shift in across for each in (along * np.linalg.norm(shift), shift)]
     elif len(found) == 2:
-        found[1] = found[1] - found[0] * round(found[0] @ found[1] / (found[0] @ found[0]))
+        found[1] = found[1] - found[0] * np.rint(found[0] @ found[1] / (found[0] @ found[0]))
     return np.reshape([shift * np.sign(shift[np.abs(shift).argmax()]) for shift in found], (-1, 2)).T

@@ -92,7 +92,7 @@ class CopyReader:
         count, cells = len(pattern) * math.prod(span.stop - span.start for span in spans), {}
         for use in pattern if count <= _MOST_CELLS else ():
             for place in itertools.product(*spans):
-                placing = np.vstack([np.reshape(transform_of(use), (3, 2)).T, (0, 0, 1)])
+                placing = np.vstack([np.reshape(transform_of(use), (3, 2)).T, (0, 0, 1.0)])
                 placing[:2, 2] += np.multiply(place, cell)
                 cells[href(use), np.rint(16 * placing + 0.1234).astype(int).tobytes()] = use, placing
         return pattern, list(cells.values())
