@@ -84,8 +84,9 @@ def _command(tool: Tool[Any]) -> click.Command:
         *map(_option, declared_options(tool).values()),
     ]
     for wanted in tool.inputs:
-        kind = "FOLDER" if wanted.kind == "pictures" else "NAME|PIC" if wanted.presets else "PIC"
-        parameters.append(click.Option([f"--{wanted.name}"], metavar=kind, help=wanted.help))
+        many = wanted.kind == "pictures"
+        kind = "PIC|FOLDER" if many else "NAME|PIC" if wanted.presets else "PIC"
+        parameters.append(click.Option([f"--{wanted.name}"], metavar=kind, multiple=many, help=wanted.help))
     for action in tool.actions:
         parameters.append(click.Option([f"--{action.name}"], metavar="OLD=NEW", multiple=True, help=action.help))
     return click.Command(tool.name, callback=run, params=parameters, help=tool.summary)

@@ -1,8 +1,7 @@
-"""The manga tools: the round trip on the test splits, real pages, and what each network earns."""
+"""`screen` on the test splits, `retone` on real pages, and what the ScreenVAE earns."""
 
 import contextlib
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 from unittest import mock
@@ -12,25 +11,20 @@ import numpy as np
 import typer
 from PIL import Image
 from scipy import ndimage
-from skimage.color import deltaE_ciede2000
 
 from benchmarks.common import Data, row, timed
 from benchmarks.manga_truth import Truth, fine_energy, rhythm
-from core.manga import colorize as colorize_module
 from core.manga import page as page_module
-from core.manga import palette
-from core.manga.colorize import colorize
 from core.manga.retone import retone
 from core.manga.screen import screen
 from core.manga.screens import WEAVES
-from core.manga.spec import ColorizeOptions, RetoneOptions, ScreenOptions
-from core.manga.swatches import SWATCHES
+from core.manga.spec import RetoneOptions, ScreenOptions
 from core.media.picture import Picture, read_picture
-from core.media.pixels import fitted, lab, to_bytes
+from core.media.pixels import lab, to_bytes
 from core.system.arrays import Floats, Pixels
 from core.tool import Frames, result_of
 
-_BLUR, _DOTS, _DOT_RADIUS, _REFERENCE_SIDE = 4, 100, 4, 256
+_BLUR = 4
 
 
 def _picture(pixels: Pixels) -> Picture:
@@ -45,24 +39,12 @@ def _blurred(rgb: Pixels) -> Floats:
     return cv2.GaussianBlur(rgb / np.float32(255), (0, 0), _BLUR)
 
 
-def round_trip(file: Path, tones: Any) -> list[float]:
-    """The screen's correlation with lightness; and the errors with hints, a reference and neither, over grey's."""
-    art, rng = read_picture(file), np.random.default_rng(0)
-    rgb, toned = art.on_paper(), _made(screen(art, ScreenOptions(tones=tones)))
-    hints = np.zeros((*rgb.shape[:2], 4), np.uint8)
-    for x, y in rng.integers(art.size, size=(_DOTS, 2)).tolist():
-        cv2.circle(hints, (x, y), _DOT_RADIUS, (*rgb[y, x].tolist(), 255), -1)
-    reference = _picture(art.on_paper(fitted(*art.size, _REFERENCE_SIDE))[:, ::-1])
-    truth = lab(_blurred(rgb)[::4, ::4])
-
-    def error(picture: Picture) -> float:
-        return float(deltaE_ciede2000(truth, lab(_blurred(picture.on_paper())[::4, ::4])).mean())
-
-    grey = error(_picture(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)))
-    lightness = cv2.GaussianBlur(lab(rgb)[..., 0], (0, 0), _BLUR)
-    steered: list[dict[str, Any]] = [{"hints": _picture(hints)}, {"reference": reference}, {}]
-    errors = [error(_made(colorize(toned, ColorizeOptions(), **inputs))) for inputs in steered]
-    return [np.corrcoef(lightness.ravel(), _blurred(toned.on_paper())[..., 0].ravel())[0, 1], grey, *errors]
+def correlation(file: Path) -> float:
+    """Of the screened page with the art's lightness."""
+    art = read_picture(file)
+    lightness = cv2.GaussianBlur(lab(art.on_paper())[..., 0], (0, 0), _BLUR)
+    toned = _blurred(_made(screen(art, ScreenOptions(skin="toned"))).on_paper())[..., 0]
+    return float(np.corrcoef(lightness.ravel(), toned.ravel())[0, 1])
 
 
 def real_page(file: Path) -> list[float]:
@@ -87,19 +69,8 @@ def _plain_encoder(darkness: Floats) -> tuple[Pixels, Pixels, Pixels, Floats]:
     return to_bytes(lines), to_bytes(density[::2, ::2]), votes, np.zeros(votes.shape[:2], np.float32)
 
 
-@contextlib.contextmanager
-def _without(network: str) -> Iterator[None]:
-    def no_beliefs(areas: Any, style: Floats) -> tuple[Floats, Floats]:
-        return np.zeros((len(areas.votes), len(SWATCHES))), np.full((4, 4), 0.1, np.float32)
-
-    with contextlib.ExitStack() as stack:
-        if network == "ScreenVAE":
-            stack.enter_context(mock.patch.object(page_module, "_encode", _plain_encoder))
-        if network == "translators":
-            stack.enter_context(mock.patch.object(colorize_module, "predict_colours", no_beliefs))
-            no_liking = lambda colour: np.zeros((colour[..., 0].size, len(WEAVES)))  # noqa: E731
-            stack.enter_context(mock.patch.object(palette, "_weave_odds", no_liking))
-        yield
+def _without(network: str) -> contextlib.AbstractContextManager[Any]:
+    return mock.patch.object(page_module, "_encode", _plain_encoder) if network else contextlib.nullcontext()
 
 
 def main(
@@ -108,19 +79,12 @@ def main(
     every: Annotated[int, typer.Option(help="Take one picture in this many.")] = 1,
     stand_ins: bool = True,
 ) -> None:
-    """Errors are sums over the pictures, divided by the same sum for the grey copies."""
-    row("Pictures", "Tones", "Without", "Correlation, mean", "least", "100 hints", "Reference", "Automatic")
-    cases = [("mixed", "", 1), ("dots", "", 6)] + [
-        ("mixed", name, 6) for name in ("", "ScreenVAE", "translators")
-    ] * stand_ins
+    """Warm."""
+    row("Pictures", "Correlation, mean", "least")
     for name in ("comics", "illustrations"):
-        for tones, network, thinning in cases:
-            with _without(network):
-                files = sorted((data / name / split).iterdir())[:: every * thinning]
-                scores = np.array([round_trip(file, tones) for file in files])
-            ratios = scores[:, 2:].sum(0) / scores[:, 1].sum()
-            row(f"{len(files)} {name}", tones, network, scores[:, 0].mean(), scores[:, 0].min(), *ratios)
-    pages = sorted((data / "manga").glob("*.jpg"))
+        scores = [correlation(file) for file in sorted((data / name / split).iterdir())[::every]]
+        row(f"{len(scores)} {name}", float(np.mean(scores)), min(scores))
+    pages = sorted((data / "manga").glob("blackjack-*.jpg"))
     row("Without", "Energy left, mean", "most", "Lines kept, mean", "least", "Density kept", "Kind kept", "Regions")
     for network in ("", "ScreenVAE")[: 1 + stand_ins]:
         with _without(network):
@@ -130,7 +94,6 @@ def main(
     page = read_picture(pages[0])
     art = _picture(read_picture(next((data / "comics" / split).iterdir())).on_paper(page.size))
     row("screen, s", timed(lambda: result_of(screen(art, ScreenOptions())).encoders["png"](), 3)[1])
-    row("colorize, s", timed(lambda: result_of(colorize(page, ColorizeOptions())).encoders["png"](), 3)[1])
     row("retone, s", timed(lambda: result_of(retone(page, RetoneOptions())).encoders["png"](), 3)[1])
 
 

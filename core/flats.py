@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
+from skimage import measure
 
-from core.system.arrays import Bools, Floats, Ints
+from core.system.arrays import Bools, Floats, Ints, Pixels
 from core.system.threads import inline, kernel
 
 # A passage is a gap in a line, and not a waist of one area, when it is this much narrower than both its sides.
@@ -22,6 +23,11 @@ def flats(walls: Bools, widest_gap: float, smallest: float = 1.5) -> Ints:
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return labels[known][nearest - 1]
+
+
+def pieces(labels: Ints, kinds: Pixels) -> Ints:
+    """A number from 0 for each connected part of a flat that is all of one kind."""
+    return measure.label(labels * 256 + kinds, background=-1, connectivity=1).astype(np.int32) - 1
 
 
 def marked_flats(labels: Ints, marked: Bools, clear: Bools) -> tuple[Bools, int]:

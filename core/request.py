@@ -1,20 +1,24 @@
 """All that a job is given, from any interface or from a project, and how it is run."""
 
 import difflib
+import io
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from core import project
 from core.catalog import TOOLS
 from core.errors import OptionError, about
+from core.media.binding import bind
+from core.media.book import Book, book_in
 from core.media.file import File, file_of
 from core.media.picture import Picture, Reader, pictures_in, read_picture
 from core.project import Change, Given, Project
-from core.tool import PROJECT, Frames, Input, Preview, Result, Tool, result_of
+from core.reading import Reading, page_among
+from core.tool import PROJECT, Frames, Input, Memory, Preview, Result, Tool, result_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Request:
     """Changes that `work` does not hold yet."""
     sources: tuple[Path, ...] = ()
     """Every file on disk that the job reads."""
+    memory: Memory | None = None
+    """From the earlier pages of its book."""
 
     @classmethod
     def of(cls, tool: Tool[Any], image: Any, values: Mapping[str, Any]) -> "Request":
@@ -86,7 +92,21 @@ class Request:
                 result = actions[change.action](result, change.old, change.new, picture, **inputs)
         work = replace(self.work, changes=(*self.work.changes, *self.pending))
         save = partial(project.write, work, result, self.tool)
-        return replace(result, encoders={**result.encoders, PROJECT: save}, sources=self.sources)
+        whole = {} if self.book is None else {"cbz": partial(self._bound, self.book)}
+        return replace(result, encoders={**result.encoders, **whole, PROJECT: save}, sources=self.sources)
+
+    @cached_property
+    def book(self) -> Book | None:
+        """If its picture is one. The result is then of one page, and can be written as the whole book."""
+        return book_in(self.work.image) if self.tool.books else None
+
+    def _bound(self, book: Book) -> bytes:
+        def make(page: File, values: Mapping[str, Any], memory: Memory) -> bytes:
+            return result_of(replace(Request.of(self.tool, page, values), memory=memory).run()).encode("png")
+
+        reading = Reading(self.tool, {**self.work.options, **self.work.inputs}, [file for _, file in book.pages], make)
+        bind(file := io.BytesIO(), [("", book)], reading.page, [])
+        return file.getvalue()
 
     def _keeping(self, preview: Preview) -> Preview:
         unchanged = replace(self, work=replace(self.work, changes=()), pending=())
@@ -103,10 +123,15 @@ class Request:
         notes = [
             f" · only the first of {p.frames} pages or frames of {p.name}" for p in (picture, *further) if p.frames > 1
         ]
-        return pkgutil.resolve_name(tool.entry)(picture, options, **inputs), "".join(notes)
+        if self.book is not None:
+            notes.append(f" · page {self.work.options.get('page') or 1} of {len(self.book.pages)}")
+        carried = {"memory": self.memory} if tool.remembers else {}
+        return pkgutil.resolve_name(tool.entry)(picture, options, **inputs, **carried), "".join(notes)
 
     def _picture(self, reader: Reader) -> Picture:
-        return reader.read(as_picture(self.work.image))
+        return reader.read(
+            as_picture(page_of(self.work.image, self.work.options.get("page")) if self.tool.books else self.work.image)
+        )
 
     def _inputs(self, reader: Reader) -> dict[str, Any]:
         def read(given: Given) -> Any:
@@ -137,6 +162,11 @@ def as_picture(file: File) -> File:
     if (owner := _owner(file)) is None:
         return file
     return File(file.name, cache(lambda: result_of(owner.run(file, {})).encode("png")))
+
+
+def page_of(file: File, number: int | None) -> File:
+    """That page, or the first, if the file is a book."""
+    return file if (book := book_in(file)) is None else page_among([page for _, page in book.pages], int(number or 1))
 
 
 def picture_of(file: File) -> Picture:
@@ -170,7 +200,8 @@ def _input(wanted: Input, given: Any) -> Given:
             )
     if wanted.kind == "picture":
         return file_of(given, wanted.name)
-    files = pictures_in(Path(given)) if isinstance(given, str | Path) else _listed(given)
+    folders = ((each, isinstance(each, str | Path) and not Path(each).is_file()) for each in _listed(given))
+    files = [file for each, is_folder in folders for file in (pictures_in(Path(each)) if is_folder else [each])]
     return tuple(file_of(each, f"{wanted.name}-{number}") for number, each in enumerate(files, 1))
 
 

@@ -98,6 +98,8 @@ class Preview:
     """An interface shows this one however soon it follows the last."""
 
 
+Memory: TypeAlias = bytearray
+"""What a tool carries from each page of a book to the next. It starts empty."""
 Frames: TypeAlias = Generator[Preview | Result[Any], None, None]
 Stage: TypeAlias = Generator[Preview, None, T]
 """A part of a tool: it yields previews and returns its product."""
@@ -195,7 +197,9 @@ class Tool(Generic[F]):
     gpu: bool = False
     """Whether it leases a GPU, where they are lent by the second."""
     books: bool = False
-    """Whether the command also takes books, and writes CBZ."""
+    """Whether it also takes books, and writes CBZ."""
+    remembers: bool = False
+    """Whether it makes a book as one. Its entry then takes a `memory`, and its hints lie on one page."""
     warm_ups: tuple[Sample, ...] = ()
     """Further inputs, which need kernels that the sample does not."""
     positional: tuple[str, ...] = ()

@@ -19,9 +19,9 @@ PICTURES = Path(__file__).parent / "pictures"
 
 
 def square(picture: Floats) -> Floats:
-    """The middle of a landscape picture."""
+    """The middle of a landscape picture, or the top of an upright one."""
     margin = max(0, picture.shape[1] - picture.shape[0]) // 2
-    return picture[:, margin : margin + picture.shape[0]]
+    return picture[: picture.shape[1], margin : margin + picture.shape[0]]
 
 
 def pair(example: str, result: Result[Any]) -> list[Floats]:
@@ -32,12 +32,11 @@ def pair(example: str, result: Result[Any]) -> list[Floats]:
 
 def main() -> None:
     """Each result is given only what its caption in the README says."""
-    changes = {"swap": "flame-jewel-cinnabar=jewel-azurite", "recolor": "leaf-palmette-malachite=#e0a526"}
     jobs: dict[str, tuple[str, dict[str, Any]]] = {
         "edit": ("astronaut.jpg", {"prompt": "zombie"}),
-        "pattern": ("medallion.png", changes),
+        "pattern": ("strawberry-thief.jpg", {"area": "tile"}),
         "paint": ("cat.jpg", {"strokes": 900}),
-        "colorize": ("comic-toned.png", {}),
+        "colorize": ("witches-toned.png", {"reference": EXAMPLES / "witches.jpg"}),
         "garment": ("shirt.png", {"seed": 6}),
         "trace": ("logo.jpg", {"recolor": "#e2553d=#2a9d8f"}),
         "screen": ("comic.png", {}),

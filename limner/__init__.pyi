@@ -158,28 +158,37 @@ class _Screen:
         self,
         image: _Source,
         *,
+        page: int = 1,
         tones: Literal['mixed', 'dots', 'lines', 'cross', 'sand', 'waves', 'stars'] = 'mixed',
         angle: float | None = None,
         dpi: int | None = None,
         lpi: float | None = None,
+        levels: int | None = None,
+        skin: Literal['white', 'toned'] = 'white',
     ) -> Result[ScreenFacts]:
         """Turn colour art into a black-and-white screentoned page.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
+            page: Of a book: the page that is shown, and that any hints lie on.
             tones: With mixed, each colour gets its own tone.
             angle: Of the chosen kind, in degrees anticlockwise. Dots take 45.
             dpi: Make the page for print at this resolution.
             lpi: Rows of tone to the printed inch.
+            levels: Use only so many densities of tone.
+            skin: Light skin is left white, so faces stay clear.
         """
     def stream(
         self,
         image: _Source,
         *,
+        page: int = 1,
         tones: Literal['mixed', 'dots', 'lines', 'cross', 'sand', 'waves', 'stars'] = 'mixed',
         angle: float | None = None,
         dpi: int | None = None,
         lpi: float | None = None,
+        levels: int | None = None,
+        skin: Literal['white', 'toned'] = 'white',
     ) -> Iterator[Preview | Result[ScreenFacts]]:
         """Previews of the work so far, and last the result."""
 
@@ -190,24 +199,27 @@ class _Colorize:
         self,
         image: _Source,
         *,
+        page: int = 1,
         seed: int = 0,
-        reference: _Source | None = None,
+        reference: _Source | Sequence[_Source] | None = None,
         hints: _Source | None = None,
     ) -> Result[ColorizeFacts]:
         """Colour a toned, grey or bare manga page.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
+            page: Of a book: the page that is shown, and that any hints lie on.
             seed: The same seed gives the same result on the same machine.
-            reference: A colour picture to take the colours from.
+            reference: A colour picture whose characters lend their colours. May be repeated.
             hints: A transparent picture of the page's size, with marks in the colours you want.
         """
     def stream(
         self,
         image: _Source,
         *,
+        page: int = 1,
         seed: int = 0,
-        reference: _Source | None = None,
+        reference: _Source | Sequence[_Source] | None = None,
         hints: _Source | None = None,
     ) -> Iterator[Preview | Result[ColorizeFacts]]:
         """Previews of the work so far, and last the result."""
@@ -219,6 +231,7 @@ class _Retone:
         self,
         image: _Source,
         *,
+        page: int = 1,
         flat: bool = False,
         scale: float = 1.0,
         tones: Literal['dots', 'lines', 'cross', 'sand', 'waves', 'stars', 'fill'] | None = None,
@@ -230,6 +243,7 @@ class _Retone:
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
+            page: Of a book: the page that is shown, and that any hints lie on.
             flat: Turn tone into even grey.
             scale: Resize the page and lay its tone again, with no moire.
             tones: The kind of tone to lay under the mask. fill erases it into the tone around it.
@@ -241,6 +255,7 @@ class _Retone:
         self,
         image: _Source,
         *,
+        page: int = 1,
         flat: bool = False,
         scale: float = 1.0,
         tones: Literal['dots', 'lines', 'cross', 'sand', 'waves', 'stars', 'fill'] | None = None,

@@ -1,15 +1,14 @@
 import io
-import zipfile
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
+import pypdfium2
 import pytest
-from helpers import EXAMPLES, decoded, example, picture_of, result_of
+from helpers import ROOT, decoded, example, picture_of, result_of
 from PIL import Image, ImageDraw, ImageFont
-from skimage.color import deltaE_ciede2000
+from psd_tools import PSDImage
 
-from benchmarks.manga import round_trip
+import limner
 from benchmarks.manga_truth import fine_energy, rhythm
 from core.errors import LimnerError
 from core.flats import flats
@@ -19,7 +18,7 @@ from core.manga.colorize import colorize
 from core.manga.retone import retone
 from core.manga.screen import screen
 from core.manga.spec import SCREEN, ColorizeOptions, RetoneOptions, ScreenOptions
-from core.media.picture import Picture
+from core.media.picture import Picture, read_picture
 from core.media.pixels import from_lab, lab, to_bytes
 from core.tool import finish
 
@@ -76,7 +75,7 @@ def test_flats_close_small_gaps_and_not_large_ones():
 
 def test_screen_is_one_bit_follows_lightness_and_leaves_white_alone():
     art = example("comic.png")
-    result = result_of(screen(art, ScreenOptions()))
+    result = result_of(screen(art, ScreenOptions(skin="toned")))
     png, tiff = (Image.open(io.BytesIO(result.encoders[name]())) for name in ("png", "tiff"))
     assert (png.mode, tiff.mode, png.size) == ("1", "1", art.size)
     assert np.array_equal(png, tiff)
@@ -173,44 +172,50 @@ def test_tiles_meet_without_a_seam(monkeypatch):
     assert max(cv2.absdiff(getattr(whole, name), getattr(tiled, name)).max() for name in ("lines", "density")) <= 2
 
 
-@pytest.mark.parametrize("page", [toned_boxes(), boxes(180, 180), boxes(255, 255)], ids=["toned", "grey", "bare"])
-def test_a_scribble_fills_its_box_and_stops_at_the_line(page):
-    hints = cv2.line(np.zeros((480, 500, 4), np.uint8), (60, 60), (110, 70), (220, 40, 50, 255), 6)
-    plain, hinted = (made(colorize, ColorizeOptions(), picture_of(page), hints=h) for h in (None, picture_of(hints)))
-    assert deltaE_ciede2000(colour_at(hinted, LEFT), lab(np.uint8([[[220, 40, 50]]]))[0, 0]) < 6
-    assert np.array_equal(hinted[:, 256:], plain[:, 256:])
-    assert np.hypot(*colour_at(plain, RIGHT)[1:]) > 8
-    for paper in (np.s_[305:315], np.s_[380:400, 160:180], np.s_[:, :25]):
-        assert hinted[paper].min() >= 250
+def test_moire_that_is_in_the_page_already_goes():
+    flat = made(retone, RetoneOptions(flat=True), read_picture(ROOT / "tests/faults/moire-tone.png"))
+    assert flat[30:-30, 30:-30].std() < 2
 
 
-def test_one_reference_gives_one_tone_one_colour_on_every_page():
-    reference, pages = example("comic.png"), (toned_boxes(0.3, 0.6), toned_boxes(0.1, 0.3))
-    first, second = (made(colorize, ColorizeOptions(), picture_of(page), reference=reference) for page in pages)
-    assert deltaE_ciede2000(colour_at(first, LEFT), colour_at(second, RIGHT)) < 2
+@pytest.mark.parametrize("left", [20, 34], ids=["over the border", "beside it"])
+def test_a_fill_by_a_panels_border_pulls_no_white_in(left):
+    clean, mask = toned_boxes(), np.zeros((480, 500), np.uint8)
+    mask[130:200, left:120] = 255
+    filled = made(retone, RetoneOptions(tones="fill"), picture_of(clean), mask=picture_of(mask))[..., 0]
+    for columns in (np.s_[20:28], np.s_[30:33], np.s_[36:52]):
+        assert filled[135:195, columns].mean() == pytest.approx(clean[135:195, columns].mean(), abs=12)
 
 
-def test_the_round_trip_beats_grey_with_hints_and_with_a_reference():
-    _, grey, hinted, referred, _ = round_trip(EXAMPLES / "coffee.jpg", "mixed")
-    assert hinted < 0.42 * grey
-    assert referred < 0.75 * grey
+def test_screen_leaves_light_skin_bare_and_keeps_to_its_levels():
+    art = np.full((200, 600, 3), (251, 213, 181), np.uint8)
+    art[:, 200:] = np.linspace(60, 220, 400)[:, None]
+    bare, toned, few = (
+        made(screen, ScreenOptions(tones="dots", **options), picture_of(art))[..., 0]
+        for options in ({}, {"skin": "toned"}, {"levels": 2})
+    )
+    assert (bare[:, :190].min(), toned[:, :190].mean() < 235) == (255, True)
+    greys = np.sort(cv2.blur(few[:, 200:].mean(0, keepdims=True), (24, 1))[0])
+    assert (np.ptp(greys[40:140]) < 6, np.ptp(greys[260:360]) < 6, greys[300] - greys[100] > 50) == (True,) * 3
 
 
-def test_seeds_repeat_and_differ():
-    page = example("comic-lines.png", (480, 480))
-    first, again, *others = (made(colorize, ColorizeOptions(seed=seed), page) for seed in (1, 1, 2, 3))
-    assert np.array_equal(first, again)
-    assert any(not np.array_equal(first, other) for other in others)
+def test_screen_invents_no_panel_border_and_writes_layers_and_pdf():
+    art = np.full((400, 400, 3), 255, np.uint8)
+    art[40:360, 40:360] = 150, 200, 240
+    result = limner.screen(cv2.circle(art, (200, 200), 60, (220, 90, 90), -1), dpi=300)
+    paper, tone, lines = PSDImage.open(io.BytesIO(result.encode("psd")))
+    ink = [layer.numpy("shape")[..., 0] > 0.5 for layer in (tone, lines)]
+    assert ([paper.name, tone.name, lines.name], ink[1][:200].any(), ink[1].any()) == (
+        ["Paper", "Tone", "Lines"],
+        False,
+        True,
+    )
+    assert np.array_equal(ink[0] | ink[1], decoded(result.encode("png"))[..., 0] == 0)
+    assert pypdfium2.PdfDocument(result.encode("pdf"))[0].get_size() == (192, 192)
 
 
-def test_open_raster_holds_lines_over_colour():
-    result = result_of(colorize(picture_of(toned_boxes()), ColorizeOptions()))
-    archive = zipfile.ZipFile(io.BytesIO(result.encoders["ora"]()))
-    assert (archive.namelist()[0], archive.read("mimetype")) == ("mimetype", b"image/openraster")
-    layers = ElementTree.fromstring(archive.read("stack.xml")).iter("layer")
-    lines, colour = (Image.open(archive.open(layer.get("src"))).convert("RGBA") for layer in layers)
-    assert np.asarray(colour)[30:33, 60:200, :3].max(-1).min() > 100
-    assert cv2.absdiff(np.asarray(Image.alpha_composite(colour, lines)), decoded(result.encoders["png"]())).max() <= 1
+def test_screen_says_that_a_page_is_toned_already():
+    with pytest.raises(LimnerError, match="toned already"):
+        limner.screen(toned_boxes())
 
 
 def test_colour_is_reported_and_yellowed_paper_is_not():

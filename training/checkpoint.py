@@ -39,7 +39,8 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
     """Load the run's checkpoint if it has one, or else the weights that it starts from."""
     if (folder / _FILE).exists():
         progress, tensors = load_network(recipe, folder)
-        for key, value in tensors.items():
+        # A checkpoint that also holds networks which the recipe has dropped numbers its moments otherwise.
+        for key, value in tensors.items() if all(key.startswith("optimiser") for key in tensors) else ():
             owner, index, name = key.split("/")
             optimiser = optimisers[int(owner.removeprefix("optimiser") or 0)]
             parameter = optimiser.param_groups[0]["params"][int(index)]

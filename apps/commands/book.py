@@ -2,26 +2,25 @@
 
 import contextlib
 import hashlib
-import io
 import shutil
-import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
-
-from PIL import Image
+from typing import Any
 
 from apps.commands.journal import fingerprint
 from apps.commands.sources import Source
 from apps.commands.work import Worker
-from core.errors import LimnerError, about
+from core.errors import LimnerError
 from core.media import comic_info
+from core.media.binding import bind
 from core.media.book import Book, is_book, open_book
-from core.media.comic_info import WrittenPage
 from core.media.file import File, printable
+from core.reading import Reading
 from core.system.files import write_atomically, writing
-from core.tool import counted
+from core.tool import Memory
 
 
 def finished_pages(output: Path) -> Path:
@@ -33,35 +32,17 @@ def write_book(worker: Worker, sources: Sequence[Source], others: Sequence[Path]
     """Writes `draft`, and returns its summary. Whoever puts it in its place then removes `kept`."""
     with contextlib.ExitStack() as stack:
         books = _books(worker, sources, others, stack)
-        pages = [(n, title, *page) for n, (title, book) in enumerate(books) for page in enumerate(book.pages)]
+        pages = [file for _, book in books for _, file in book.pages]
         stack.enter_context(writing(draft.parent))
-        archive = stack.enter_context(zipfile.ZipFile(draft, "w"))
         task = worker.bar.add_task("Pages", total=len(pages))
         stack.callback(worker.bar.remove_task, task)
-        written, in_colour = list[WrittenPage](), False
-        for book_number, title, number, (place, file) in pages:
-            content, size = b"", None
-            try:
-                with about(file.name):
-                    content = file.read()
-                content = _made(worker, File.holding(file.name, content), kept)
-                with Image.open(io.BytesIO(content)) as image:
-                    size, in_colour = image.size, in_colour or image.mode == "RGB"
-            except LimnerError as error:
-                folder = "".join(f"{part}/" for part in place.parent.parts)
-                worker.problems.append(
-                    f"{title}{folder}{error}; {'it goes in as it was' if content else 'it is left out'}"
-                )
-            if content:
-                name = f"{len(written) + 1:04}-{place.stem[-80:]}{'.png' if size else place.suffix}"
-                archive.writestr(str(place.with_name(name)), content)
-                written.append(WrittenPage((book_number, number), len(content), size))
-            worker.bar.advance(task)
-        if not (made := sum(page.size is not None for page in written)):
-            raise LimnerError(worker.problems.pop().rpartition("; ")[0])
-        for name, content in _extras(worker, books, written, in_colour).items():
-            archive.writestr(name, content)
-    return f"{made} of {counted(len(pages), 'page')}"
+        reading = Reading(worker.tool, worker.values, pages, partial(_made, worker, kept))
+
+        def make(number: int, page: File) -> bytes:
+            worker.bar.update(task, completed=number - 1)
+            return reading.page(number, page)
+
+        return bind(draft, books, make, worker.problems)
 
 
 def forget(kept: Path) -> None:
@@ -100,27 +81,14 @@ def _books(
     return books
 
 
-def _made(worker: Worker, page: File, kept: Path) -> bytes:
-    key = hashlib.sha256(page.read() + f"{worker.tool.name} {fingerprint(None, worker)}".encode()).hexdigest()
-    if not (file := kept / f"{key[:32]}.png").exists():
-        content = worker.run(page).encode("png")
+def _made(worker: Worker, kept: Path, page: File, values: Mapping[str, Any], memory: Memory) -> bytes:
+    key = hashlib.sha256(page.read() + memory + f"{worker.tool.name} {fingerprint(None, worker)}".encode()).hexdigest()
+    file, carried = (kept / f"{key[:32]}.{kind}" for kind in ("png", "memory"))
+    if not file.exists():
+        content = worker.run(page, values, memory).encode("png")
         kept.mkdir(exist_ok=True)
+        if memory:
+            write_atomically(carried, bytes(memory))
         write_atomically(file, content)
+    memory[:] = carried.read_bytes() if carried.exists() else b""
     return file.read_bytes()
-
-
-def _extras(
-    worker: Worker, books: Sequence[tuple[str, Book]], pages: Sequence[WrittenPage], in_colour: bool
-) -> dict[str, bytes]:
-    extras, infos = dict[str, bytes](), list[bytes | None]([None] * len(books))
-    for number, (title, book) in enumerate(books):
-        for place, file in book.extras:
-            try:
-                if place.name.lower() == comic_info.NAME.lower() and infos[number] is None:
-                    infos[number] = file.read()
-                else:
-                    extras[str(place)] = file.read()
-            except LimnerError as error:
-                worker.problems.append(f"{title}{place}: {error}; it is left out")
-    info = comic_info.rewritten(infos, pages, in_colour)
-    return extras if info is None else extras | {comic_info.NAME: info}

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from core.media.file import File, printable
-from core.request import split
-from core.tool import Result, Tool
+from core.request import Request, split
+from core.tool import Memory, Result, Tool
 
 
 class Worker:
@@ -28,9 +29,12 @@ class Worker:
         )
         self.further_inputs = [each.path for each in given if isinstance(each, File) and each.path]
 
-    def run(self, image: Path | File) -> Result[Any]:
-        """The finished result."""
-        task, frames = self.bar.add_task("Starting", total=1), self.tool.run(image, self.values)
+    def run(
+        self, image: Path | File, values: Mapping[str, Any] | None = None, memory: Memory | None = None
+    ) -> Result[Any]:
+        """The finished result. A book's page has `values` of its own."""
+        request = replace(Request.of(self.tool, image, self.values if values is None else values), memory=memory)
+        task, frames = self.bar.add_task("Starting", total=1), request.run()
         try:
             while not isinstance(frame := next(frames), Result):
                 self.bar.update(task, completed=frame.progress, description=frame.stage)

@@ -13,6 +13,7 @@ from apps.web.cache import Cache
 from apps.web.jobs import Job, Queues, paced
 from core.declared import Declared, declared_options
 from core.errors import LimnerError, OptionError
+from core.media.book import is_cbz
 from core.media.encode import writable
 from core.request import Request
 from core.tool import PROJECT, Input, Result, Tool
@@ -35,7 +36,8 @@ def add_endpoint(studio: gr.Blocks, tool: Tool[Any], cache: Cache, queues: Queue
     }
     declared["formats"] = (
         list[str],
-        f"Which of {', '.join((*tool.formats, PROJECT))} to return. Without it, all but the last.",
+        f"Which of {', '.join((*tool.formats, PROJECT))} to return. Without it, all but the last."
+        + " A book gives cbz." * tool.books,
     )
     order = [*tool.positional, "formats"] if tool.positional else []
     parameters = {name: declared[name] for name in (*order, *declared)}
@@ -43,7 +45,8 @@ def add_endpoint(studio: gr.Blocks, tool: Tool[Any], cache: Cache, queues: Queue
     async def endpoint(image: Any, *arguments: Any) -> AsyncIterator[Any]:
         try:
             values = dict(zip(parameters, arguments, strict=True))
-            formats, file = _formats(tool, values.pop("formats")), cache.uploaded(_path_of(image))
+            file = cache.uploaded(_path_of(image))
+            formats = _formats(tool, values.pop("formats"), tool.books and is_cbz(file))
             uploads = [file, *with_uploads(tool, values, cache)]
             job = queues.submit(tool.queue, partial(_replies, tool, file, values, formats, cache), uploads)
         except LimnerError as error:
@@ -98,11 +101,12 @@ def _option_type(option: Declared) -> Any:
 
 
 def _input_type(wanted: Input) -> Any:
-    return str | FileData if wanted.presets else list[FileData] if wanted.kind == "pictures" else FileData
+    return str | FileData if wanted.presets else list[FileData] | FileData if wanted.kind == "pictures" else FileData
 
 
-def _formats(tool: Tool[Any], asked: Any) -> list[str]:
-    formats, known = asked or list(filter(writable, tool.formats)), (*tool.formats, PROJECT)
+def _formats(tool: Tool[Any], asked: Any, is_book: bool) -> list[str]:
+    formats = asked or (["cbz"] if is_book else list(filter(writable, tool.formats)))
+    known = (*tool.formats, *["cbz"] * is_book, PROJECT)
     if not isinstance(formats, list) or not all(name in (*known, *["tif"] * ("tiff" in known)) for name in formats):
         raise OptionError("formats", f"give a list of some of {', '.join(known)}")
     return list(dict.fromkeys(formats))

@@ -113,6 +113,8 @@ def _mode(mode: Mode) -> dict[str, Any]:
     tool = mode.tool
 
     def served(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(served, value))
         return {"example": value.as_posix()} if isinstance(value, Path) else value
 
     examples = [

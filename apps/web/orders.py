@@ -15,7 +15,7 @@ from core.media import encode, marks
 from core.media.file import File
 from core.media.picture import Picture
 from core.project import Drawing
-from core.request import Request, picture_of
+from core.request import Request, page_of, picture_of
 from core.tool import Tool
 
 Id = Annotated[str, Field(min_length=16, max_length=64)]
@@ -58,7 +58,11 @@ class Order(BaseModel):
         if not self.strokes and image is not None:
             return Request.of(tool, image, values)
         unmarked = {name: File.at(values[name]) for name in ("mask", "hints") if values.get(name)}
-        picture = picture_of(image) if image else Picture("sketch", Image.new("RGBA", marks.BLANK_SIZE, "white"))
+        picture = (
+            picture_of(page_of(image, values.get("page")))
+            if image
+            else Picture("sketch", Image.new("RGBA", marks.BLANK_SIZE, "white"))
+        )
         size = marks.drawing_size(picture)
         zoom, dpi = size[0] / picture.size[0], picture.canvas.at(size).dpi
         for name in ("mask", "hints"):

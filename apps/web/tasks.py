@@ -21,9 +21,10 @@ from core import project
 from core.catalog import BY_NAME
 from core.errors import IncompleteError, LimnerError, OptionError
 from core.media import encode, pyramid
+from core.media.book import book_in
 from core.media.file import File
 from core.media.picture import read_picture
-from core.request import Request, picture_of
+from core.request import Request, page_of, picture_of
 from core.system.cancellation import Cancelled, Token
 from core.tool import Preview, Result, result_of
 
@@ -42,6 +43,7 @@ class Task(BaseModel):
     file: dict[str, str] = {}
     order: Order | None = None
     what: str = ""
+    page: int | None = None
     version: Any = None
 
 
@@ -124,9 +126,15 @@ class Tasks:
         )
 
     def _show(self, file: Path, task: Task, _: Job) -> Iterator[State]:
-        picture = picture_of(File.at(file))
+        book, picture = book_in(File.at(file)), picture_of(page_of(File.at(file), task.page))
         levels = pyramid.levels(picture, detail=task.what == "levels")
-        yield {"status": "done", "size": picture.size, "frames": picture.frames, "levels": self._pictures(levels)}
+        yield {
+            "status": "done",
+            "size": picture.size,
+            "frames": picture.frames,
+            "pages": book and len(book.pages),
+            "levels": self._pictures(levels),
+        }
 
     def _open(self, file: Path, task: Task, _: Job) -> Iterator[State]:
         work = project.read(File.at(file))

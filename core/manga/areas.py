@@ -1,75 +1,120 @@
-"""A page at the size at which it is coloured, cut into areas of one tone."""
+"""A page cut into areas: what lines and changes of tone enclose, parted again where a line is missing."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import softmax
 
-from core.flats import flats, means
-from core.manga.page import BLANK, Page
-from core.manga.screens import CODES
-from core.media.pixels import resized, with_area
-from core.system.arrays import Floats, Ints, Pixels
+from core.flats import flats, means, pieces
+from core.manga.parts import Part
+from core.manga.perceive import Perception
+from core.system.arrays import Bools, Floats, Ints
 
-_PIXELS = 750_000
 _GAP_SHARE = 1 / 90
+_ROUNDS = 8
+_OUTLINED = np.eye(5, dtype=np.float32)[
+    [{Part.PAPER: 1, Part.SKIN: 2, Part.EYES: 2, Part.HAIR: 3, Part.CLOTHES: 4}.get(part, 0) for part in Part]
+]
+"""People and balloons may end where no line does. The setting changes only at a line or with its tone."""
 
 
 @dataclass(frozen=True)
 class Areas:
-    """Planes of one size, from 0 to 1, and what each area holds."""
+    """Lengths are in thousandths of the page's longer side, so that nothing depends on its resolution."""
 
-    lines: Floats
-    density: Floats
-    code: Floats
-    enclosures: Ints
-    """What lines alone enclose."""
     labels: Ints
-    """What lines, and changes of tone, enclose."""
-    votes: Floats
-    """Of each area: the probability of each weave."""
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Width and height."""
-        return self.lines.shape[1], self.lines.shape[0]
-
-    def mean(self, values: Floats) -> Floats:
-        """(H, W, C) or (H, W) at any size, averaged over each area, off its lines: (areas, C)."""
-        return means(self.labels, resized(values, self.size), (1 - self.lines) ** 2)
-
-    def pooled(self, values: Floats, shape: tuple[int, ...]) -> Floats:
-        """`mean` for many channels on a coarse grid of that shape, given as (cells, C), without enlarging them."""
-        return _pooled(self.labels, (1 - self.lines) ** 2, values, shape)
+    lines: Floats
+    sizes: Floats
+    """Of what no line covers."""
+    centres: Floats
+    tones: Floats
+    inks: Floats
+    """The share that lines and solid black cover."""
+    parts: Floats
+    swatches: Floats
+    embedding: Floats
+    borders: sparse.csr_array
+    open_borders: sparse.csr_array
+    """What has no line on it."""
 
     @cached_property
-    def is_bare(self) -> bool:
-        """Whether the page is lines alone."""
-        return bool(((self.density > 2 * BLANK) & (self.lines < 0.2)).mean() < 0.06)
+    def bonds(self) -> sparse.csr_array:
+        """How much it costs for two neighbours to differ."""
+        rows, columns = self.borders.nonzero()
+        same_tone = np.exp(-np.square((self.tones[rows] - self.tones[columns]) / 0.12))
+        alike = sparse.csr_array((0.35 + 0.65 * same_tone, (rows, columns)), self.borders.shape)
+        return (self.open_borders + 0.06 * self.borders).multiply(alike).tocsr()
+
+    def chosen(self, odds: Floats, trust: float, bonds: sparse.csr_array | None = None) -> Ints:
+        """Each area's choice by its log odds (areas, choices), weighed against its neighbours' across open borders.
+
+        The colouriser's errors are alike over an area, so its odds count by the area's breadth and not by its size.
+        """
+        bonds = self.bonds if bonds is None else bonds
+        own, belief = odds * trust * np.sqrt(self.sizes[:, None] + 1), softmax(odds, 1)
+        for _ in range(_ROUNDS):
+            belief = 0.4 * belief + 0.6 * softmax((own + bonds @ belief) / np.sqrt(0.03 * self.sizes[:, None] + 0.3), 1)
+        return belief.argmax(1)
+
+    def joined(self, kinds: Ints, borders: sparse.csr_array) -> Ints:
+        """A number for each run of areas of one kind, across those borders."""
+        rows, columns = borders.nonzero()
+        same: Bools = kinds[rows] == kinds[columns]
+        return connected_components(sparse.coo_array((same[same], (rows[same], columns[same])), borders.shape))[1]
 
 
-def areas_of(page: Page) -> Areas:
-    """Cut the page up."""
-    size = with_area(*page.size, min(_PIXELS, page.grey.size))
-    lines, density = (resized(plane, size) / np.float32(255) for plane in (page.lines, page.density))
-    legible = page.legible()
-    weighted = page.votes * (legible / 255)[..., None]
-    code = resized(
-        cv2.GaussianBlur(weighted @ CODES, (0, 0), 1) / (cv2.GaussianBlur(legible, (0, 0), 1) + 0.05)[..., None], size
+def areas_of(lines: Floats, density: Floats, seen: Perception) -> Areas:
+    """From planes of one size, from 0 to 1."""
+    size, unit = lines.shape[::-1], 1000 / max(lines.shape)
+    walls, tone = lines > 0.25, (np.sqrt(density + 0.02) * 250).clip(0, 255).astype(np.uint8)
+    changes = cv2.Canny(cv2.GaussianBlur(tone, (0, 0), 1.2 / unit), 24 * unit, 50 * unit, L2gradient=True) > 0
+    likeliest = (cv2.GaussianBlur(seen.parts, (0, 0), 1) @ _OUTLINED).argmax(-1).astype(np.uint8)
+    likeliest = cv2.medianBlur(
+        cv2.resize(likeliest, size, interpolation=cv2.INTER_NEAREST_EXACT), 2 * round(3 / unit) + 1
     )
-    # Shrinking spreads a thin line over more pixels, so a fainter one counts.
-    walls, gap = lines > 0.35 * max(size[0] / page.size[0], 0.4), _GAP_SHARE * max(size)
-    tone = np.dstack([np.sqrt(density + 0.02) * 255, (code + 2) * 24]).clip(0, 255).astype(np.uint8)
-    changes = cv2.Canny(cv2.GaussianBlur(tone, (0, 0), 1.2), 18, 40, L2gradient=True) > 0
-    labels = flats(walls | changes, 1.5 * gap, 1.9)
-    votes = _pooled(labels, resized(legible, size), page.votes.reshape(legible.size, -1), legible.shape)
-    return Areas(lines, density, code, flats(walls, gap), labels, votes / 255)
+    labels = pieces(flats(walls | changes, 1.5 * _GAP_SHARE * max(size), 1.4), likeliest)
+    count, clear = int(labels.max()) + 1, np.square(1 - lines) + 1e-3
+
+    def pooling(plane: Floats) -> sparse.csr_array:
+        rows, columns = (
+            np.arange(fine) * coarse // fine for fine, coarse in zip(labels.shape, plane.shape, strict=False)
+        )
+        cells = (rows[:, None] * plane.shape[1] + columns)[::2, ::2]
+        # Every second pixel is enough, but the smallest areas may have none of those.
+        weights = np.append(clear[::2, ::2], np.full(count, 1e-3, np.float32))
+        x, y = centres.astype(int).T
+        places = np.append(labels[::2, ::2], np.arange(count)), np.append(cells, rows[y] * plane.shape[1] + columns[x])
+        table = sparse.csr_array((weights, places), (count, plane.shape[0] * plane.shape[1]))
+        return sparse.diags_array(1 / table.sum(1)) @ table
+
+    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size))
+    centres, tones = np.split(means(labels, cv2.merge([columns, rows, density]), clear), [2], axis=1)
+    coarse = pooling(seen.embedding)
+    parts = pooling(seen.parts) @ seen.parts.reshape(-1, seen.parts.shape[2])
+    swatches, embedding = (coarse @ plane.reshape(-1, plane.shape[2]) for plane in (seen.swatches, seen.embedding))
+    sizes = np.bincount(labels.ravel(), clear.ravel()) * unit**2
+    borders = _borders(labels, cv2.dilate(lines, None) < 0.2, unit)
+    return Areas(
+        labels,
+        lines,
+        sizes,
+        centres * unit,
+        tones[:, 0],
+        means(labels, lines)[:, 0],
+        parts,
+        swatches,
+        embedding,
+        *borders,
+    )
 
 
-def _pooled(labels: Ints, weight: Floats, values: Floats | Pixels, shape: tuple[int, ...]) -> Floats:
-    rows, columns = (np.arange(fine) * coarse // fine for fine, coarse in zip(labels.shape, shape, strict=True))
-    cells = (rows[:, None] * shape[1] + columns).ravel()
-    overlap = coo_array((weight.ravel() + 1e-4, (labels.ravel(), cells)), (labels.max() + 1, len(values)))
-    return overlap @ values / overlap.sum(1)[:, None]
+def _borders(labels: Ints, unlined: Bools, unit: float) -> tuple[sparse.csr_array, sparse.csr_array]:
+    down, across = labels[1:] != labels[:-1], labels[:, 1:] != labels[:, :-1]
+    pairs = np.append(labels[1:][down], labels[:, 1:][across]), np.append(labels[:-1][down], labels[:, :-1][across])
+    is_open, shape = np.append(unlined[1:][down], unlined[:, 1:][across]), (int(labels.max()) + 1,) * 2
+    whole, bare = (sparse.csr_array((unit * each, pairs), shape) for each in (np.ones(len(is_open)), is_open))
+    return whole + whole.T, bare + bare.T

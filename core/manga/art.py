@@ -47,11 +47,26 @@ def missing_outlines(rgb: Pixels, field: Pixels) -> Pixels:
     size = with_area(rgb.shape[1], rgb.shape[0], min(field.size, most), longest=max(field.shape))
     colour = cv2.GaussianBlur(cv2.cvtColor(resized(rgb, size), cv2.COLOR_RGB2Lab), (0, 0), 1)
     inked = cv2.dilate(cv2.threshold(resized(field, size), 100, 255, cv2.THRESH_BINARY)[1], np.ones((7, 7)))
-    _, strokes, facts, _ = cv2.connectedComponentsWithStats(cv2.Canny(colour, 36, 76, L2gradient=True) & ~inked)
+    edges = cv2.Canny(colour, 36, 76, L2gradient=True) & ~inked
+    _, strokes, facts, _ = cv2.connectedComponentsWithStats(edges & ~_panel_edges(edges, colour[..., 0]))
     long = (facts[:, 2:4].max(1) > 16 + page_side(size) / 100) & (np.arange(len(facts)) > 0)
     return resized(
         cv2.GaussianBlur(long[strokes] * np.float32(330), (0, 0), 0.55).clip(0, 255).astype(np.uint8), field.shape[::-1]
     )
+
+
+def _panel_edges(edges: Pixels, lightness: Pixels) -> Pixels:
+    """Long, straight edges against the white of the margins and gutters. Where the artist drew none, none belongs."""
+    paper = np.pad((lightness > 246).view(np.uint8), 1, constant_values=1)
+    cv2.floodFill(paper, None, (0, 0), 255)
+    beside = edges & cv2.dilate(cv2.inRange(paper[1:-1, 1:-1], 255, 255), np.ones((9, 9), np.uint8))
+    length, straight = max(24, page_side(edges.shape) // 18), np.zeros_like(edges)
+    found = cv2.HoughLinesP(beside, 1, np.pi / 720, length // 2, minLineLength=length, maxLineGap=6)
+    for start, end in () if found is None else found.reshape(-1, 2, 2):
+        # A painted edge wavers, so only stretches of it are found.
+        more = 2 * length * (end - start) // np.abs(end - start).max()
+        cv2.line(straight, (start - more).tolist(), (end + more).tolist(), 255, 11)
+    return straight & beside
 
 
 def under_lines(colour: Pixels | Floats, cover: Floats) -> Floats:

@@ -1,102 +1,124 @@
-"""The `colorize` tool: a toned, grey or bare page to colour."""
+"""The `colorize` tool: a toned, grey or bare page to lines, shading and flats."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
-from core.manga import hints as hinting
-from core.manga.areas import Areas, areas_of
+from core.manga.cast import MARKED, Cast
 from core.manga.diagnostics import Diagnostics
-from core.manga.output import size_in_words, view
-from core.manga.page import BLANK, Page, grey_of, read_page
-from core.manga.paper import paper_areas
-from core.manga.predict import predict_colours
-from core.manga.reference import Reference, read_reference
-from core.manga.scheme import OWN_COLOURS, SKIN, scheme
-from core.manga.segments import segments_of
+from core.manga.hints import marks_on
+from core.manga.output import layer_encoders
+from core.manga.page import BLANK
+from core.manga.parts import Part
 from core.manga.spec import ColorizeFacts, ColorizeOptions
-from core.manga.swatches import STYLE_SIZE
+from core.manga.study import Sheet, Study, cast_of, part_of, study_of
 from core.media import encode
-from core.media.canvas import Dpi
-from core.media.formats import ora
+from core.media.canvas import Dpi, Size
+from core.media.formats.layers import Layer
 from core.media.picture import Picture, resized_marks
-from core.media.pixels import from_lab, resized, to_bytes
-from core.media.strips import cut, page_side, pages_in
+from core.media.pixels import from_lab, lab, resized, to_bytes
 from core.system.arrays import Floats, Pixels
-from core.tool import Frames, Preview, Result, counted, within
+from core.tool import Frames, Memory, Result, counted
 
-_OVERLAP = 0.06
+_WARM, _COOL = (0.6, 1.0, 1.1), (1.05, 1.0, 0.85)
+"""How a shadow darkens red, green and blue: on skin, and on all else. A grey one would look dirty."""
+
+
+@dataclass(frozen=True)
+class _Paint:
+    """For each area of a sheet."""
+
+    colours: Pixels
+    tones: Floats
+    """The density that is part of its colour."""
 
 
 def colorize(
-    picture: Picture, options: ColorizeOptions, reference: Picture | None = None, hints: Picture | None = None
+    picture: Picture,
+    options: ColorizeOptions,
+    reference: Sequence[Picture] = (),
+    hints: Picture | None = None,
+    memory: Memory | None = None,
 ) -> Frames:
-    """Lift the lines, turn the tone into shading, and give each area a colour."""
-    grey = grey_of(picture, "give a black-and-white page, or add tone to this one first")
-    page = yield from within(0, 0.6, read_page(grey))
-    yield Preview(0.6, "Colouring", lambda: view(255 - page.lines))
-    colours = None if reference is None else read_reference(reference)
-    marks = None if hints is None else hints.marks(picture, picture.size)
-    colour, count, pages = np.empty((*grey.shape, 3), np.uint8), 0, pages_in(page.size)
-    overlap, axis = round(_OVERLAP * page_side(page.size)), int(page.size[0] > page.size[1])
-    for number, window in enumerate(cut(grey, pages, overlap)):
-        part = page.cropped(window) if pages > 1 else page
-        areas = areas_of(part)
-        tint = _tints(areas, colours, np.random.default_rng(options.seed))
-        if marks is not None:
-            wanted, firmness = hinting.spread(areas, resized_marks(marks[window], areas.size))
-            tint += (wanted - tint) * firmness[..., None]
-        layer, count = _colour_layer(part, tint), count + int(areas.labels.max()) + 1
-        if number:
-            _fade_in(layer.swapaxes(0, axis)[:overlap], colour[window].swapaxes(0, axis)[:overlap])
-            yield Preview(0.6 + 0.4 * number / pages, "Colouring")
-        colour[window] = layer
-    yield _result(page, colour, picture.canvas.dpi, count)
+    """Lift the lines, turn the tone into shading, and give each thing a colour. `memory` is its book's."""
+    marks, cast = None if hints is None else hints.marks(picture, picture.size), Cast()
+    if memory:
+        cast = Cast(np.frombuffer(memory, np.float32).reshape(-1, cast.rows.shape[1]).copy())
+    for each in () if memory else reference:
+        cast.rows = np.vstack([cast.rows, (yield from cast_of(each)).rows])
+    study = yield from study_of(picture)
+    # Marked sheets go first, so that their colours reach the rest of a strip.
+    order = sorted(enumerate(study.sheets), key=lambda each: marks is None or not marks[each[1].window].any())
+    paints = {
+        number: _painted(sheet, cast, options.seed, None if marks is None else marks[sheet.window])
+        for number, sheet in order
+    }
+    if memory is not None:
+        memory[:] = cast.rows.tobytes()
+    yield _result(study, [paints[number] for number in sorted(paints)], picture.canvas.dpi)
 
 
-def _fade_in(new: Pixels, old: Pixels) -> None:
-    """A strip's pages are coloured one by one, and blend where no gutter parts them."""
-    share = np.linspace(0, 1, len(new), dtype=np.float32)[:, None, None]
-    new[:] = (old + share * (new.astype(np.float32) - old)).round()
+def _painted(sheet: Sheet, cast: Cast, seed: int, hints: Pixels | None) -> _Paint:
+    areas, things = sheet.areas, sheet.things
+    colours = to_bytes(from_lab(cast.colour(things, seed)[None]))[0][things.of_area]
+    tones = (things.tones * ~np.isin(things.parts, (Part.PAPER, Part.EYES)))[things.of_area]
+    for mark in () if hints is None else marks_on(areas, things, resized_marks(hints, areas.labels.shape[::-1])):
+        colours[mark.areas], tones[mark.areas], sizes = mark.colour, mark.tone, areas.sizes[mark.areas]
+        if (part := things.parts[mark.thing]) not in (Part.PAPER, Part.BACKDROP) and mark.spreads:
+            embedding = sizes @ areas.embedding[mark.areas]
+            cast.add(
+                MARKED, np.array([part]), sizes.sum(keepdims=True), lab(mark.colour[None, None])[0], embedding[None]
+            )
+    return _Paint(colours, tones)
 
 
-def _tints(areas: Areas, reference: Reference | None, rng: np.random.Generator) -> Floats:
-    """A plane of changes of lightness, and CIELAB a and b."""
-    odds, likely_paper = predict_colours(areas, reference.style if reference else 0.8 * rng.standard_normal(STYLE_SIZE))
-    density, paper = areas.mean(areas.density)[:, 0], paper_areas(areas, likely_paper)
-    blank, tints = density < BLANK, np.zeros((len(density), 3), np.float32)
-    if areas.is_bare or not reference:
-        wanted = ~paper if areas.is_bare else ~blank
-        colours = reference.main_colours if reference else OWN_COLOURS
-        whim = rng.gumbel(0, 0 if reference else 0.8, len(colours))
-        tints = scheme(areas, segments_of(areas, density, paper), odds, wanted, colours, whim) * ~paper[:, None]
-    if reference:
-        tints[~blank, 1:] = reference.chroma(areas.votes[~blank], density[~blank])
-    if areas.is_bare or reference:
-        return tints[areas.labels]
-    # Where tone fades out, so does its colour, and no edge shows between areas.
-    ground = np.where(paper[:, None], 0, SKIN)[areas.labels]
-    return ground + (tints[areas.labels] - ground) * ((areas.density - BLANK) / 0.2).clip(0, 1)[..., None]
+def _layers(study: Study, paints: Sequence[_Paint], size: Size) -> tuple[Pixels, Pixels]:
+    """Flats and shading."""
+    flats, shading = np.empty((2, size[1], size[0], 3), np.uint8)
+    levels = to_bytes((np.arange(256)[:, None, None] / 255) ** np.array([_COOL, _WARM])).swapaxes(0, 1).reshape(-1, 3)
+    for sheet, paint in zip(study.sheets, paints, strict=True):
+        flat, shade = (part_of(plane, sheet.window, study.grey) for plane in (flats, shading))
+        own = flat.shape[1::-1]
+        small = min(own, sheet.areas.labels.shape[::-1])
+        labels = cv2.resize(sheet.areas.labels, small, interpolation=cv2.INTER_NEAREST_EXACT)
+        flat[:] = cv2.resize(paint.colours.take(labels, 0), own, interpolation=cv2.INTER_NEAREST_EXACT)
+        # A little over its thing's own tone is only the unevenness of that tone.
+        light = 255 - resized(part_of(study.page.density, sheet.window, study.grey), small)
+        light = cv2.multiply(
+            light, (1 / (1 - (paint.tones + BLANK).clip(max=0.9))).astype(np.float32).take(labels), dtype=cv2.CV_8U
+        )
+        is_skin = sheet.things.parts[sheet.things.of_area] == Part.SKIN
+        shade[:] = resized(levels.take(light + (256 * is_skin).astype(np.uint16).take(labels), 0), own)
+    return flats, shading
 
 
-def _colour_layer(page: Page, tint: Floats) -> Pixels:
-    size = max(page.density.shape[::-1], tint.shape[1::-1])
-    colour = resized(cv2.GaussianBlur(tint, (0, 0), 0.6), size)
-    colour[..., 0] += 100 - resized(page.density, size) * np.float32(100 / 255)
-    return resized(to_bytes(from_lab(colour)), page.size)
+def _merged(flats: Pixels, shading: Pixels, lines: Pixels) -> Pixels:
+    merged = cv2.multiply(flats, shading, scale=1 / 255)
+    return cv2.multiply(merged, cv2.cvtColor(~lines, cv2.COLOR_GRAY2RGB), merged, scale=1 / 255)
 
 
-def _result(page: Page, colour: Pixels, dpi: Dpi | None, areas: int) -> Result[ColorizeFacts]:
+def _result(study: Study, paints: Sequence[_Paint], dpi: Dpi | None) -> Result[ColorizeFacts]:
+    size = study.grey.shape[1], study.grey.shape[0]
+
     @cache
-    def merged() -> Pixels:
-        return cv2.multiply(colour, cv2.cvtColor(255 - page.lines, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+    def png() -> bytes:
+        return encode.png(_merged(*_layers(study, paints, size), study.lines), dpi)
 
-    def layered() -> bytes:
-        ink = cv2.merge([np.zeros_like(page.lines)] * 3 + [page.lines])
-        return ora.write({"Lines": ink, "Colour": colour}, merged(), dpi)
+    def layered() -> tuple[list[Layer], Pixels]:
+        flats, shading = _layers(study, paints, size)
+        layers = [Layer.of_ink("Lines", study.lines), Layer("Shading", shading, multiplies=True), Layer("Flats", flats)]
+        return layers, _merged(flats, shading, study.lines)
 
-    encoders = {"png": lambda: encode.png(merged(), dpi), "ora": layered}
-    summary = f"{size_in_words(colour)} · {counted(areas, 'area')} coloured"
-    pictures = Diagnostics(page.lines, page.density, page.code).pictures()
-    return Result(encoders, summary, lambda: view(merged()), ColorizeFacts(size=page.size, areas=areas), pictures)
+    def view() -> Pixels:
+        shown = min(size, encode.screen_size(size))
+        return _merged(*_layers(study, paints, shown), resized(study.page.lines, shown))
+
+    areas = sum(len(paint.colours) for paint in paints)
+    summary = f"{size[0]:,} x {size[1]:,} px · {counted(areas, 'area')} coloured"
+    pictures = Diagnostics(study.page.lines, study.page.density, study.page.code).pictures()
+    return Result(
+        {"png": png, **layer_encoders(layered, dpi)}, summary, view, ColorizeFacts(size=size, areas=areas), pictures
+    )

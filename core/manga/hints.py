@@ -1,86 +1,74 @@
-"""Spreads an artist's marks over their areas."""
+"""An artist's marks. Each gives exactly its colour to its thing, wherever that shows, and to nothing else."""
 
-import cv2
+from dataclasses import dataclass
+
 import numpy as np
 
 from core.flats import marked_flats, means
 from core.manga.areas import Areas
+from core.manga.parts import PEOPLE, Part
+from core.manga.things import Things, quantile
 from core.media.pixels import lab
-from core.system.arrays import Bools, Floats, Ints, Pixels
-from core.system.threads import in_shares, kernel
+from core.system.arrays import Floats, Ints, Pixels
 
-_MOST_SAMPLES = 400
-# A few marks speak for their own areas. From the first count to the second, they come to speak for like tones too.
-_FEW_MARKS, _MANY_MARKS = 12, 40
-# A mark's lightness is taken as the page's own if they differ by less than this.
-_SAME_LIGHTNESS = 12
+_SHAPELESS = [Part.PAPER, Part.BACKDROP, Part.OTHER]
+_SAME_OBJECT, _SURE = 0.9, 0.85
 
 
-def spread(areas: Areas, marks: Pixels) -> tuple[Floats, Floats]:
-    """What the marks ask of each pixel (a change of lightness, and CIELAB a and b), and how firmly, from 0 to 1."""
-    counted, count = marked_flats(areas.labels, marks[..., 3] > 0, areas.lines < 0.5)
-    if not counted.any():
-        return np.zeros((*counted.shape, 3), np.float32), np.zeros(counted.shape, np.float32)
-    y, x = np.nonzero(counted)
-    colours = lab(marks[y, x, None, :3])[:, 0]
-    tone = np.dstack([cv2.blur(areas.density, (5, 5)), areas.code])
-    group = _groups(x, y, areas.labels[y, x], colours, max(areas.size) // 48 + 1)
-    samples = means(group, np.column_stack([x, y, tone[y, x], colours]))
-    first = np.unique(group, return_index=True)[1]
-    owners = np.column_stack([areas.labels[y, x][first], areas.enclosures[y, x][first]])
-    change = samples[:, 5] - 100 * (1 - samples[:, 2])
-    samples[:, 5] = change * (np.abs(change) / _SAME_LIGHTNESS - 1).clip(0, 1)
-    crowd = float(np.clip((count - _FEW_MARKS) / (_MANY_MARKS - _FEW_MARKS), 0, 1))
-    wanted = np.empty((*counted.shape, 3), np.float32)
-    planes = areas.labels, areas.enclosures, tone
-    # Marks in very many colours and areas cannot be grouped down, and the largest groups speak for them.
-    kept = np.argsort(-np.bincount(group), kind="stable")[: 4 * _MOST_SAMPLES]
-    in_shares(_blend, wanted, *planes, *(np.ascontiguousarray(each[kept].T) for each in (samples, owners)), crowd)
-    return wanted, np.where(_reached(areas, owners)[areas.labels], 1, np.float32(crowd))
+@dataclass(frozen=True)
+class Mark:
+    """One colour on one thing."""
+
+    colour: Pixels
+    thing: int
+    areas: Ints
+    """All that take the colour."""
+    tone: float
+    """The density that shows as the colour itself."""
+    spreads: bool
 
 
-def _groups(x: Ints, y: Ints, labels: Ints, colours: Floats, cell: int) -> Ints:
-    """Marked pixels of one colour, near each other in one area, become one sample."""
-    shade = (colours // 24 + 8).astype(np.int64) @ [1, 32, 1024]
-    while True:
-        place = (y // cell * 64 + x // cell) * 32768 + shade
-        kinds, group = np.unique(place * (int(labels.max()) + 1) + labels, return_inverse=True)
-        if len(kinds) <= _MOST_SAMPLES or cell > max(x.max(), y.max()):
-            return group.astype(np.int32)
-        cell *= 2
+def marks_on(areas: Areas, things: Things, hints: Pixels) -> list[Mark]:
+    """From RGBA of the areas' size, which is opaque where it is marked."""
+    # A mark that slips over a line is judged by the patches that it touches, and not by their many areas.
+    patches = areas.joined(things.of_area, areas.open_borders > 0.25 * areas.borders)
+    rows, columns = np.nonzero(marked_flats(patches[areas.labels], hints[..., 3] > 0, areas.lines < 0.5)[0])
+    under, colours = areas.labels[rows, columns], hints[rows, columns, :3].astype(np.int64) @ (1 << 16, 1 << 8, 1)
+    # Each area takes the colour that it has most of.
+    pairs, counts = np.unique(under.astype(np.int64) << 24 | colours, return_counts=True)
+    winners = dict(
+        zip(
+            (pairs[order := np.argsort(counts, kind="stable")] >> 24).tolist(),
+            (pairs[order] & 0xFFFFFF).tolist(),
+            strict=True,
+        )
+    )
+    marked, wanted = np.array(list(winners), int), np.array(list(winners.values()), int)
+    units, marks = _units(means(patches, areas.embedding, areas.sizes))[patches], []
+    for thing in np.unique(things.of_area[marked]):
+        own, is_own = np.flatnonzero(things.of_area == thing), things.of_area[marked] == thing
+        sources, together = marked[is_own], patches[own, None] == patches[marked[is_own]]
+        likeness = units[own] @ units[sources].T
+        gaps = np.linalg.norm(areas.centres[own, None] - areas.centres[sources], axis=-1)
+        # Marks in several colours share a thing out: each area follows the likest and nearest.
+        nearest = (likeness - 0.06 * np.log(gaps + 3) + 2 * together + 9 * (own[:, None] == sources)).argmax(1)
+        part = things.parts[thing]
+        is_same = (part not in _SHAPELESS) | (part == Part.OTHER) & (likeness.max(1) > _SAME_OBJECT)
+        for colour in np.unique(wanted[is_own]):
+            takers, rgb = wanted[is_own][nearest] == colour, np.frombuffer(int(colour).to_bytes(3), np.uint8)
+            first = own[takers & together.any(1)]
+            # Skin on a doubtful sleeve, or blue on a doubtful hand, mends a mistake, and goes no further.
+            is_sure = np.average(areas.parts[first, part], weights=areas.sizes[first]) > _SURE
+            spreads = bool(is_sure or part not in PEOPLE or _is_skin(rgb) == (part == Part.SKIN))
+            takers &= together.any(1) | is_same & spreads
+            marks.append(Mark(rgb, int(thing), own[takers], quantile(areas.tones[first], areas.sizes[first]), spreads))
+    return marks
 
 
-def _reached(areas: Areas, owners: Ints) -> Bools:
-    """The marked areas, and the smaller ones inside the same lines: a face's shadow, but not the sky behind it."""
-    sizes = np.bincount(areas.labels.ravel())
-    largest = np.zeros(areas.enclosures.max() + 1, np.float32)
-    np.maximum.at(largest, owners[:, 1], sizes[owners[:, 0]])
-    reached = means(areas.labels, 0.7 * largest[areas.enclosures] > sizes[areas.labels])[:, 0] > 0.5
-    reached[owners[:, 0]] = True
-    return reached
+def _is_skin(rgb: Pixels) -> bool:
+    _, a, b = lab(rgb[None, None])[0, 0]
+    return bool(6 < np.hypot(a, b) < 42 and 25 < np.degrees(np.arctan2(b, a)) < 85)
 
 
-@kernel
-def _blend(
-    share: int, shares: int, wanted: Floats, labels: Ints, enclosures: Ints, tone: Floats, samples: Floats,
-    owners: Ints, crowd: float,
-) -> None:  # fmt: skip
-    """Each pixel takes the samples that are near it, like it in tone, and within its own lines."""
-    height, width = labels.shape
-    one, reach = np.float32(1), np.float32((22 / max(height, width)) ** 2)
-    enclosed, apart = np.float32(1e-4 + 0.35 * crowd), np.float32(1e-9 + 0.25 * crowd)
-    for y in range(share, height, shares):
-        for x in range(width):
-            total = light = a = b = np.float32(1e-30)
-            for n in range(samples.shape[1]):
-                distance = ((samples[0, n] - np.float32(x)) ** 2 + (samples[1, n] - np.float32(y)) ** 2) * reach
-                weave = (samples[3, n] - tone[y, x, 1]) ** 2 + (samples[4, n] - tone[y, x, 2]) ** 2
-                unlike = (one + np.float32(80) * (samples[2, n] - tone[y, x, 0]) ** 2) * (one + np.float32(6) * weave)
-                own = owners[0, n] == labels[y, x]
-                weight = one if own else enclosed if owners[1, n] == enclosures[y, x] else apart
-                weight /= (unlike * unlike) * (one + distance) * np.sqrt(one + distance)
-                total += weight
-                light += weight * samples[5, n] * (one if own else one - np.float32(crowd))
-                a += weight * samples[6, n]
-                b += weight * samples[7, n]
-            wanted[y, x, 0], wanted[y, x, 1], wanted[y, x, 2] = light / total, a / total, b / total
+def _units(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -11,28 +11,48 @@ from core.media.pixels import resized, to_bytes
 from core.system.arrays import Bools, Floats, Pixels
 
 _WAVES = 10
-_MARGIN = 48
+_MARGIN, _SHORTEST_RULE = 48, 91
 _WIDEST_WINDOW = 1024
 # Below this share of its variance in a few waves, a tone is sand, and has no rows to continue.
 _REGULAR = 0.4
 
 
 def erased(page: Page, hole: Bools) -> Page:
-    """The page without the lines in `hole`, and with the map around it drawn inwards."""
+    """The page without the lines in `hole`, and with the map around it drawn inwards. A panel's border stays."""
+    lines = page.lines * (~hole | _ruled(page.lines, hole))
 
     def inwards(plane: np.ndarray, blur: float) -> np.ndarray:
         size = plane.shape[1::-1]
-        inside = resized(hole.view(np.uint8) * np.uint8(255), size) > 0
-        hidden = ndimage.binary_dilation(inside, iterations=2)
-        hidden |= ndimage.binary_dilation(inside, iterations=8) & (resized(page.lines, size) > 60)
-        if hidden.all():
-            return np.zeros_like(plane)
-        nearest = plane[*ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True)]
-        nearest = cv2.GaussianBlur(cv2.medianBlur(nearest, 9), (0, 0), blur) if blur else nearest
-        return np.where(inside if plane.ndim == 2 else inside[..., None], nearest, plane)
+        inside, walls = (resized(each, size) > least for each, least in ((hole * np.uint8(255), 0), (lines, 60)))
+        sound = ~ndimage.binary_dilation(inside | (resized(page.lines, size) > 60), iterations=2)
+        rooms, filled = ndimage.label(~walls)[0], plane.copy()
+        boxes = ndimage.find_objects(rooms)
+        # Tone comes only from its own side of a line.
+        for room in np.unique(rooms[inside & ~walls]):
+            box = boxes[room - 1]
+            own = rooms[box] == room
+            sources = sound[box] & own
+            if sources.any():
+                nearest = plane[box][
+                    *ndimage.distance_transform_edt(~sources, return_distances=False, return_indices=True)
+                ]
+                nearest = cv2.GaussianBlur(cv2.medianBlur(nearest, 9), (0, 0), blur) if blur else nearest
+            filled[box][own & inside[box]] = nearest[own & inside[box]] if sources.any() else 0
+        return filled
 
     planes = {"density": inwards(page.density, 2), "votes": inwards(page.votes, 0), "octave": inwards(page.octave, 0)}
-    return replace(page, lines=page.lines * ~hole, **planes)
+    return replace(page, lines=lines, **planes)
+
+
+def _ruled(lines: Pixels, hole: Bools) -> Bools:
+    """Level and upright rules that run on well past the hole."""
+    ruled = np.zeros_like(hole)
+    for shape in ((1, _SHORTEST_RULE), (_SHORTEST_RULE, 1)):
+        rules = cv2.morphologyEx((lines > 100).view(np.uint8), cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        count, pieces = cv2.connectedComponents(rules)
+        outside = np.bincount(pieces[~hole], minlength=count) > 2 * _SHORTEST_RULE
+        ruled |= outside[pieces] & (rules > 0)
+    return cv2.dilate(ruled.view(np.uint8), None).view(bool)
 
 
 def continue_rows(canvas: Pixels, page: Page, hole: Bools, choice: Pixels) -> None:
@@ -51,7 +71,7 @@ def continue_rows(canvas: Pixels, page: Page, hole: Bools, choice: Pixels) -> No
         clear = toned & ~hole[window] & (cv2.dilate(page.lines[window], None) < 60)
         for screen in np.unique(choice[window][labels[window] == number]):
             own = choice[window] == screen
-            wanted, known = own & toned & (labels[window] == number), own & clear
+            wanted, known = own & toned & (labels[window] == number) & (page.lines[window] < 60), own & clear
             if wanted.any() and known.sum() > 400:
                 values = _continued(
                     1 - page.grey[window] / np.float32(255), density[window] / np.float32(255), known, wanted

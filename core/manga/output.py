@@ -1,7 +1,7 @@
-"""A page's files: PNG and TIFF for print."""
+"""A page's files: PNG, TIFF and PDF for print, and layers."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,13 +11,30 @@ from PIL import Image, PngImagePlugin
 
 from core.media import encode
 from core.media.canvas import Dpi
+from core.media.formats import ora
+from core.media.formats.layers import Layer
 from core.media.pyramid import shrunk
 from core.system.arrays import Pixels
 
 
-def grey_encoders(page: Pixels, dpi: Dpi | None, note: str = "") -> dict[str, Callable[[], bytes]]:
+def grey_encoders(
+    page: Pixels, dpi: Dpi | None, note: str = "", names: Sequence[str] = ("png", "tiff")
+) -> dict[str, Callable[[], bytes]]:
     """A page that is only black and white is written with one bit a pixel."""
-    return {name: partial(_write, page, name, dpi, note) for name in ("png", "tiff")}
+    return {name: partial(_write, page, name, dpi, note) for name in names}
+
+
+def layer_encoders(
+    layered: Callable[[], tuple[list[Layer], Pixels]], dpi: Dpi | None
+) -> dict[str, Callable[[], bytes]]:
+    """`layered` gives the layers, topmost first, and their merger as RGB."""
+
+    def as_psd() -> bytes:
+        from core.media.formats import psd
+
+        return psd.write(*layered(), dpi)
+
+    return {"ora": lambda: ora.write(*layered(), dpi), "psd": as_psd}
 
 
 def size_in_words(page: Pixels) -> str:
@@ -45,7 +62,10 @@ def _write(page: Pixels, name: str, dpi: Dpi | None, note: str) -> bytes:
         settings |= {"compress_level": 2, "pnginfo": PngImagePlugin.PngInfo()}
         if note:
             settings["pnginfo"].add_text("Description", note)
-    else:
+    elif name == "tiff":
         settings |= {"compression": "group4" if bilevel else "tiff_lzw"} | ({"description": note} if note else {})
+    else:
+        # Without its dates, the same page gives the same bytes.
+        settings |= {"creationDate": None, "modDate": None}
     image.save(buffer, name, **settings)
     return buffer.getvalue()

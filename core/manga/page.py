@@ -2,17 +2,15 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from core.errors import LimnerError
 from core.manga.screens import CODES, WEAVES
 from core.media.picture import Picture
 from core.media.pixels import lab, resized, to_bytes
-from core.media.strips import Window, with_page_side
+from core.media.strips import with_page_side
 from core.models.runtime import predictor
 from core.system.arrays import Floats, Pixels
 from core.system.threads import budget, parallel_map
@@ -28,6 +26,7 @@ _VIVID, _STRAY_CHROMA, _MOST_VIVID, _MOST_STRAY = 28, 9, 0.08, 0.02
 # In 8-bit RGB.
 _LEAST_INK_CONTRAST, _OFF_INK = 80, 16
 _INK_PERCENTILES = 0.5, 90
+_FIRMER = to_bytes(np.interp(np.arange(256), (90, 190), (0, 1)))
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,14 @@ class Page:
         """Width and height."""
         return self.grey.shape[1], self.grey.shape[0]
 
-    def cropped(self, window: Window) -> "Page":
-        """A part of it, given in the page's own pixels."""
-
-        def part(plane: NDArray[Any]) -> NDArray[Any]:
-            step = round(len(self.grey) / len(plane))
-            return np.ascontiguousarray(plane[*(slice(span.start // step, span.stop // step) for span in window)])
-
-        return Page(*map(part, (self.grey, self.lines, self.density, self.votes, self.octave)))
+    def lines_at(self, grey: Pixels) -> Pixels:
+        """The lines of the same page at a larger size, as sharp as they are there."""
+        if grey.shape == self.grey.shape:
+            return self.lines
+        # The share of the ink nearby that belongs to lines.
+        lines, ink = (cv2.blur(plane, (2, 2)) for plane in (self.lines, _darkness(self.grey)))
+        share = cv2.divide(lines, cv2.max(ink, 24), scale=255)
+        return cv2.multiply(_darkness(grey), cv2.LUT(resized(share, grey.shape[::-1]), _FIRMER), scale=1 / 255)
 
     def legible(self) -> Floats:
         """At a quarter, from 0 to 1: how well the kind of tone shows."""
@@ -74,15 +73,20 @@ def grey_of(picture: Picture, cure: str) -> Pixels:
     """The page in grey. One in colour is refused, with `cure`. One ink on one paper, of any hues, is not colour."""
     rgb = picture.on_paper()
     small = resized(rgb, with_page_side(picture.size, 256))
-    colour = lab(small).reshape(-1, 3)
+    if (ink := _single_ink(rgb, small.reshape(-1, 3))) is not None:
+        return cv2.transform(rgb, ink)
+    if is_in_colour(small):
+        raise LimnerError(f"{picture.name}: this page is already in colour; {cure}")
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
+def is_in_colour(rgb: Pixels) -> bool:
+    """A yellowed or sepia picture is not."""
+    colour = lab(resized(rgb, with_page_side((rgb.shape[1], rgb.shape[0]), 256))).reshape(-1, 3)
     ramp = np.column_stack([colour[:, 0], np.ones(len(colour))])
     stray = np.linalg.norm(colour[:, 1:] - ramp @ np.linalg.lstsq(ramp, colour[:, 1:])[0], axis=1)
     vivid = np.linalg.norm(colour[:, 1:], axis=1) > _VIVID
-    if (ink := _single_ink(rgb, small.reshape(-1, 3))) is not None:
-        return cv2.transform(rgb, ink)
-    if (stray > _STRAY_CHROMA).mean() > _MOST_STRAY or vivid.mean() > _MOST_VIVID:
-        raise LimnerError(f"{picture.name}: this page is already in colour; {cure}")
-    return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    return bool((stray > _STRAY_CHROMA).mean() > _MOST_STRAY or vivid.mean() > _MOST_VIVID)
 
 
 def _single_ink(rgb: Pixels, colours: Pixels) -> Floats | None:
@@ -104,8 +108,7 @@ def _single_ink(rgb: Pixels, colours: Pixels) -> Floats | None:
 def read_page(grey: Pixels) -> Stage[Page]:
     """Encode the page tile by tile, so that memory and time follow its area."""
     height, width = grey.shape
-    darkness = cv2.LUT(grey, to_bytes(1 - np.arange(256) / np.float32(_paper_level(grey))))
-    darkness = np.pad(darkness, [(_EDGE, _EDGE + -extent % 8) for extent in grey.shape], "reflect")
+    darkness = np.pad(_darkness(grey), [(_EDGE, _EDGE + -extent % 8) for extent in grey.shape], "reflect")
     rows, columns = darkness.shape
     planes = [
         np.empty((rows, columns), np.uint8),
@@ -133,6 +136,10 @@ def read_page(grey: Pixels) -> Stage[Page]:
     return Page(grey, *map(np.ascontiguousarray, cut))
 
 
+def _darkness(grey: Pixels) -> Pixels:
+    return cv2.LUT(grey, to_bytes(1 - np.arange(256) / np.float32(_paper_level(grey))))
+
+
 def _spans(length: int) -> list[tuple[int, int]]:
     edges = np.linspace(0, length // 8, -(-length // _TILE) + 1).round().astype(int) * 8
     return list(itertools.pairwise(edges.tolist()))
@@ -143,7 +150,7 @@ def _paper_level(grey: Pixels) -> float:
     margins = [
         cv2.blur(strip, (5, 5))[2] for strip in (grey[:5], grey[-5:], grey.T[:5], grey.T[-5:]) if len(strip) == 5
     ]
-    inner = np.percentile(grey[::3, ::3], 99)
+    inner = np.percentile(grey[:: 3 + len(grey) // 1000, :: 3 + grey.shape[1] // 1000], 99)
     level = float(np.percentile(np.concatenate(margins), 60)) if margins else 0
     return level if level >= max(_DARKEST_PAPER, inner - 14) else 255
 

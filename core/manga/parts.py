@@ -29,3 +29,6 @@ class Part(IntEnum):
     """Or earth."""
     EYES = 9
     """Their whites, and teeth."""
+
+
+PEOPLE = [Part.SKIN, Part.HAIR, Part.CLOTHES]

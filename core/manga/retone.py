@@ -11,6 +11,7 @@ from core.manga import mend, screens
 from core.manga.decode import screens_of
 from core.manga.diagnostics import Diagnostics
 from core.manga.halftone import Screen, halftone
+from core.manga.moire import without_moire
 from core.manga.output import grey_encoders, is_bilevel, size_in_words, view
 from core.manga.page import BLANK, Page, grey_of, read_page
 from core.manga.spec import RetoneOptions
@@ -35,6 +36,7 @@ def retone(picture: Picture, options: RetoneOptions, mask: Picture | None = None
     chosen = None if mask is None else mask.selection(picture, picture.size) > 0.5
     page = yield from within(0, 0.8, read_page(grey_of(picture, "add tone to it first")))
     yield Preview(0.8, "Laying the tones", lambda: view(255 - page.lines))
+    page = without_moire(page) if options.flat else page
     changed = _with_new_density(page, chosen, options)
     if options.flat:
         canvas = cv2.multiply(255 - resized(changed.density, size), 255 - _lines(changed, size), scale=1 / 255)

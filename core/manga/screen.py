@@ -5,16 +5,19 @@ from functools import partial
 import cv2
 import numpy as np
 
+from core.errors import LimnerError
 from core.manga import screens
 from core.manga.art import lift_lines, line_width, missing_outlines, without_lines
 from core.manga.diagnostics import Diagnostics
 from core.manga.halftone import Screen, halftone
-from core.manga.output import grey_encoders, size_in_words, view
+from core.manga.output import grey_encoders, layer_encoders, size_in_words, view
 from core.manga.palette import palette_of
 from core.manga.screens import WEAVES, Weave
 from core.manga.spec import ScreenFacts, ScreenOptions
+from core.manga.toning import in_levels, is_toned, light_skin
 from core.media import limits
 from core.media.canvas import Canvas
+from core.media.formats.layers import Layer
 from core.media.picture import Picture
 from core.media.pixels import fitted, lab, resized, to_bytes
 from core.media.strips import page_side, pages_in, shrunk_to_page_area
@@ -40,6 +43,8 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     limits.check_pixels(*size)
     yield Preview(0, "Finding the lines")
     rgb = picture.on_paper(size if picture.is_vector or size[0] < picture.size[0] else None)
+    if is_toned(rgb):
+        raise LimnerError(f"{picture.name}: this page is toned already; change its tone with retone")
     field, lightness = _lifted(rgb)
     outlines = missing_outlines(rgb, field)
     np.maximum(field, outlines, out=field)
@@ -57,18 +62,31 @@ def screen(picture: Picture, options: ScreenOptions) -> Frames:
     used = [Screen(weave.kind, weave.angle, pitch if exact else _fitting(weave, pitch, bool(dpi))) for weave in weaves]
     yield Preview(0.8, "Laying the tones")
     density = cv2.LUT(lightness, _DENSITY)
-    page = halftone(size, density, choice, used)
+    if options.skin == "white":
+        density = cv2.multiply(density, ~resized(light_skin(rgb), density.shape[::-1]), scale=1 / 255)
+    density = in_levels(density, options.levels) if options.levels else density
+    tone = halftone(size, density, choice, used)
     smooth = cv2.GaussianBlur(field, (0, 0), 0.6) if size[0] > 1.5 * field.shape[1] else field
-    page &= cv2.threshold(cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC), 127, 255, cv2.THRESH_BINARY_INV)[1]
+
+    def lines() -> Pixels:
+        return cv2.threshold(cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC), 127, 255, cv2.THRESH_BINARY)[1]
+
+    page = np.bitwise_and(tone, ~lines(), out=tone)
+
+    def layered() -> tuple[list[Layer], Pixels]:
+        """Made again, since a print page's layers would treble what each result holds."""
+        inks = Layer.of_ink("Lines", lines()), Layer.of_ink("Tone", ~halftone(size, density, choice, used))
+        return [*inks, Layer("Paper", np.full((*page.shape, 3), 255, np.uint8))], cv2.cvtColor(page, cv2.COLOR_GRAY2RGB)
+
     note = f"{dpi} dpi, {dpi / pitch:g} lpi" if dpi else ""
     kinds = tuple(dict.fromkeys(weave.kind for weave in weaves))
     summary = " · ".join(filter(None, [size_in_words(page), ", ".join(kinds), note]))
     codes = np.array([weave.code for weave in weaves], np.float32)
     pictures = Diagnostics(field, density, lambda: codes[choice]).pictures()
     facts = ScreenFacts(size=size, tones=kinds, pitch=pitch)
-    yield Result(
-        grey_encoders(page, (dpi, dpi) if dpi else canvas.dpi, note), summary, partial(view, page), facts, pictures
-    )
+    resolution = (dpi, dpi) if dpi else canvas.dpi
+    encoders = grey_encoders(page, resolution, note, ("png", "tiff", "pdf")) | layer_encoders(layered, resolution)
+    yield Result(encoders, summary, partial(view, page), facts, pictures)
 
 
 def _for_print(canvas: Canvas, dpi: int) -> Canvas:

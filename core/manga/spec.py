@@ -14,13 +14,23 @@ Angle = Annotated[
 FINEST_PITCH = 3
 
 
-class ScreenOptions(Options):
+class BookOptions(Options):
+    """Options of a tool that takes books."""
+
+    page: int = Field(default=1, ge=1, description="Of a book: the page that is shown, and that any hints lie on.")
+
+
+class ScreenOptions(BookOptions):
     """Options of `screen`."""
 
     tones: Literal["mixed", Kind] = Field(default="mixed", description="With mixed, each colour gets its own tone.")
     angle: Angle = None
     dpi: int | None = Field(default=None, ge=150, le=1200, description="Make the page for print at this resolution.")
     lpi: float | None = Field(default=None, ge=10, le=150, description="Rows of tone to the printed inch.")
+    levels: int | None = Field(default=None, ge=1, le=16, description="Use only so many densities of tone.")
+    skin: Literal["white", "toned"] = Field(
+        default="white", description="Light skin is left white, so faces stay clear."
+    )
 
     @model_validator(mode="after")
     def _printable(self) -> Self:
@@ -31,13 +41,13 @@ class ScreenOptions(Options):
         return self
 
 
-class ColorizeOptions(Options):
+class ColorizeOptions(BookOptions):
     """Options of `colorize`."""
 
     seed: Seed = 0
 
 
-class RetoneOptions(Options):
+class RetoneOptions(BookOptions):
     """Options of `retone`."""
 
     flat: bool = Field(default=False, description="Turn tone into even grey.")
@@ -78,7 +88,7 @@ SCREEN = Tool(
     "Turn colour art into a black-and-white screentoned page.",
     ScreenOptions,
     ScreenFacts,
-    ("png", "tiff"),
+    ("png", "tiff", "pdf", "ora", "psd"),
     "core.manga.screen:screen",
     Sample(EXAMPLES / "comic.png"),
     books=True,
@@ -89,14 +99,15 @@ COLORIZE = Tool(
     "Colour a toned, grey or bare manga page.",
     ColorizeOptions,
     ColorizeFacts,
-    ("png", "ora"),
+    ("png", "ora", "psd"),
     "core.manga.colorize:colorize",
     Sample(EXAMPLES / "comic-toned.png", {"hints": EXAMPLES / "comic-hints.png"}),
     (
-        Input("reference", "A colour picture to take the colours from."),
+        Input("reference", "A colour picture whose characters lend their colours. May be repeated.", "pictures"),
         Input("hints", "A transparent picture of the page's size, with marks in the colours you want."),
     ),
     books=True,
+    remembers=True,
     positional=("seed", "reference", "hints"),
 )
 RETONE = Tool(

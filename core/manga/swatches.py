@@ -14,7 +14,5 @@ SWATCHES = np.array(
 )
 """CIELAB a and b. The first is grey."""
 
-STYLE_SIZE = 16
-REFERENCE_SIDE = 64
 LAB_SCALE = np.array([100, 50, 50], np.float32)
 """The translators take CIELAB divided by this."""

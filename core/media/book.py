@@ -1,6 +1,8 @@
 """Books: a CBZ, a PDF, a TIFF of several pages, or a folder of any of these and of pictures."""
 
 import contextlib
+import io
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -49,7 +51,7 @@ def open_book(path: Path, stack: contextlib.ExitStack) -> Book:
     """Its pages can be read until `stack` closes."""
     with about(printable(path.name)):
         if is_cbz(path):
-            return _from_archive(path, stack)
+            return _from_archive(stack.enter_context(open_archive(path)))
         is_pdf = head_of(path).startswith(pdf.SIGNATURE)
         count = pdf.page_count(path.resolve()) if is_pdf else _tiff_count(path)
         if count > limits.BOOK_FILES:
@@ -59,9 +61,17 @@ def open_book(path: Path, stack: contextlib.ExitStack) -> Book:
     return Book([(PurePosixPath(file.name), file) for file in files])
 
 
-def _from_archive(path: Path, stack: contextlib.ExitStack) -> Book:
+def book_in(file: File) -> Book | None:
+    """A CBZ, by its name. It is read into memory."""
+    if not file.name.lower().endswith(".cbz"):
+        return None
+    with about(file.name):
+        return _from_archive(open_archive(io.BytesIO(file.read())))
+
+
+def _from_archive(archive: zipfile.ZipFile) -> Book:
     book = Book([])
-    for place, file in sorted(members_of(stack.enter_context(open_archive(path))), key=lambda m: page_order(m[0])):
+    for place, file in sorted(members_of(archive), key=lambda m: page_order(m[0])):
         if not is_hidden(place):
             is_page = looks_like_picture(place, b"") or looks_like_picture(place, file.head())
             (book.pages if is_page else book.extras).append((place, file))

@@ -1,5 +1,6 @@
 """The one reader: any picture, PDF or SVG, from a file, within the limits."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,6 +63,18 @@ class Picture:
         """How many pages or frames its file holds. This is the first."""
         return self.source.info.get("frames", 1) if isinstance(self.source, Image.Image) else 1
 
+    def digest(self) -> bytes:
+        """The same for the same picture."""
+        source = self.source
+        content = (
+            source.file.read()
+            if isinstance(source, Reduced)
+            else source.tobytes()
+            if isinstance(source, Image.Image)
+            else etree.tostring(source.root)
+        )
+        return hashlib.sha256(content).digest() + str(self.size).encode()
+
     def pixels(self, size: Size | None = None) -> Pixels:
         """Straight RGBA at `size`, or at its own. An SVG is drawn at that size, so it stays crisp."""
         size, source = size or self.size, self.source
@@ -113,6 +126,8 @@ class Picture:
 def resized_marks(marks: Pixels, size: Size) -> Pixels:
     """Hints at another size. Any blending would invent colours, and could lose a mark of one pixel."""
     height, width = marks.shape[:2]
+    if size == (width, height):
+        return marks
     if size[0] >= width:
         return np.asarray(Image.fromarray(marks).resize(size, Image.Resampling.NEAREST))
     (rows, columns), small = np.nonzero(marks[..., 3]), np.zeros((size[1], size[0], 4), np.uint8)

@@ -74,7 +74,7 @@ def with_area(width: float, height: float, area: float, longest: int = 4096) -> 
     return fitted(width, height, min(longest, max(width, height) * math.sqrt(area / (width * height))))
 
 
-def border_of(image: Floats) -> Floats:
+def border_of(image: NDArray[T]) -> NDArray[T]:
     """The pixels around the edge, whose median is the colour of the paper."""
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -12,6 +13,7 @@ from core.models.hub import download
 
 SHIPPED = Path(__file__).resolve().parents[2] / "weights"
 MANIFEST = "manifest.json"
+_ADDED_LATER = {"colouriser"}
 
 
 class ModelRecord(BaseModel):
@@ -37,6 +39,17 @@ def digest(path: Path) -> str:
 def weights_source() -> str:
     """The folder or Hub repository that models are taken from."""
     return os.environ.get("LIMNER_WEIGHTS") or str(SHIPPED)
+
+
+def source_of(graph: str) -> str:
+    """A user's weights from before a model was added lack it, so the shipped one serves."""
+    source, model = weights_source(), graph.partition("-")[0]
+    return str(SHIPPED) if model in _ADDED_LATER and not _holds(source, model) else source
+
+
+@cache
+def _holds(source: str, model: str) -> bool:
+    return model in manifest(source)
 
 
 def manifest(source: str) -> dict[str, ModelRecord]:

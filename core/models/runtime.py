@@ -16,7 +16,7 @@ def cpu_session(model: Path | bytes) -> onnxruntime.InferenceSession:
 
 def predictor(name: str) -> onnxruntime.InferenceSession:
     """One of our trained models, loaded once."""
-    return _load(name, registry.weights_source())
+    return _load(name, registry.source_of(name))
 
 
 @cache

@@ -35,9 +35,9 @@ function load(tab, doing, changesOf) {
 }
 
 /** The file as the tools see it, whatever its format. */
-async function pictureOf(file) {
-  const { size, frames, levels } = await perform({ kind: "show", file });
-  return { file, size, frames, view: await keepServed(levels[0].path), viewWidth: levels[0].width };
+async function pictureOf(file, page = 1) {
+  const { size, frames, pages, levels } = await perform({ kind: "show", file, page });
+  return { file, size, frames, pages, page, view: await keepServed(levels[0].path), viewWidth: levels[0].width };
 }
 
 async function kept(file) {
@@ -80,12 +80,14 @@ export const removePicture = (tab) => change(tab, afresh(tab, null));
 export const choosePicture = (tab, file) =>
   load(tab, `Reading ${file.name}`, async () => afresh(tab, await pictureOf(await kept(file))));
 
+export const turnTo = (tab, page) =>
+  load(tab, `Reading page ${page}`, async () => afresh(tab, await pictureOf(stateOf(tab).work.image.file, page)));
+
 export function chooseFiles(tab, control, files) {
   return load(tab, "Reading", async () => {
     const added = await Promise.all([...files].map(kept));
     const [mode, { work }] = [modeNow(tab), stateOf(tab)];
-    const value =
-      control.kind === "pictures" ? [...(work.values[mode.tool]?.[control.name] ?? []), ...added] : added[0];
+    const value = control.kind === "pictures" ? [work.values[mode.tool]?.[control.name] ?? [], added].flat() : added[0];
     return { values: withValues(mode, work, { [control.name]: value }) };
   });
 }
@@ -95,7 +97,16 @@ export const fileAt = async (path) => new File([await fetchBlob(path)], path.spl
 export async function tryExample(tab, mode, example) {
   await load(tab, "Opening the example", async () => {
     const changes = afresh(tab, await pictureOf(await keepServed(example.file)));
-    return { ...changes, mode: tab.modes.indexOf(mode), values: { ...changes.values, [mode.tool]: example.values } };
+    const own = (each) =>
+      Array.isArray(each) ? Promise.all(each.map(own)) : each.example ? keepServed(each.example) : each;
+    const values = await Promise.all(
+      Object.entries(example.values).map(async ([name, each]) => [name, await own(each)]),
+    );
+    return {
+      ...changes,
+      mode: tab.modes.indexOf(mode),
+      values: { ...changes.values, [mode.tool]: Object.fromEntries(values) },
+    };
   });
   if (!mode.live) run(tab);
 }
@@ -126,7 +137,7 @@ function start(tab, work, quietly) {
   const blank = work.regions.findIndex(({ prompt }) => !prompt.trim());
   if (!order.image && !order.strokes.some(({ layers }) => layers.includes("pen"))) {
     cancel(tab);
-    const text = `${mode.live ? "Draw something" : "Choose a picture"} first, or try an example.`;
+    const text = `${brushesOf(mode, work).includes("pen") ? "Draw something" : "Choose a picture"} first, or try an example.`;
     update(tab, { work: { ...work, shown: null }, message: { text, isError: !quietly } });
   } else if (blank >= 0) {
     update(tab, { message: { text: `Say what region ${blank + 1} should become, or remove it.`, isError: true } });
@@ -248,7 +259,7 @@ export function openProject(tabs, from, chosenFile) {
     const inputs = await Promise.all(Object.entries(files).map(async ([name, each]) => [name, await own(each)]));
     const { image, region = [], ...values } = { ...options, ...Object.fromEntries(inputs) };
     const regions = region.map(({ x, y, width, height, prompt }) => ({ box: [x, y, width, height], prompt }));
-    const changes = afresh(tab, image ? await pictureOf(image) : null);
+    const changes = afresh(tab, image ? await pictureOf(image, values.page) : null);
     const mode = tab.modes.findIndex((each) => each.tool === tool);
     commit(tab, { ...changes, mode, strokes, regions, values: { ...changes.values, [tool]: values } });
     setStudio({ open: tab.id });

@@ -1,7 +1,7 @@
 // The page: tabs, and in each a form beside the canvas.
-import { change, openProject, receiveFile, removePicture, run, shownOf, tryExample, watch } from "./actions.js";
+import { change, openProject, receiveFile, removePicture, run, shownOf, tryExample, turnTo, watch } from "./actions.js";
 import { Canvas, regionColour } from "./canvas.js";
-import { Choices, Control, FileButton, Tile } from "./controls.js";
+import { Choices, Control, FileButton, SettledInput, Tile } from "./controls.js";
 import { host, served } from "./files.js";
 import { Inks } from "./inks.js";
 import { Motifs } from "./motifs.js";
@@ -45,6 +45,7 @@ function Form({ tab, tabs, library }) {
         <span>${work.image?.file.name ?? "or drop or paste one"}</span>
         ${work.image && html`<button aria-label="Remove the picture" onClick=${() => removePicture(tab)}>Remove</button>`}
       </div>
+      ${work.image?.pages > 1 && html`<label class="row">Page <${SettledInput} type="number" min="1" max=${work.image.pages} value=${work.image.page} onChange=${({ target }) => turnTo(tab, Number(target.value))} /> of ${work.image.pages}</label>`}
       ${work.image?.frames > 1 && html`<small>Only the first of its ${work.image.frames} pages or frames is used.</small>`}
     </fieldset>
     ${tab.modes.length > 1 && html`<${Choices} name="mode" value=${work.mode} choices=${tab.modes.map(({ label }, index) => [label, index])} onChoose=${(index) => change(tab, { mode: index })} />`}

@@ -43,6 +43,7 @@ export function orderOf(tab, work) {
   if (brushes.includes("region")) {
     values.region = work.regions.map(({ box, prompt }) => `${box.map((n) => +n.toFixed(2))}=${prompt}`);
   }
+  if (work.image?.page > 1) values.page = work.image.page;
   return { tool: mode.tool, image: work.image?.file ?? null, values, strokes: strokesOn(brushes, work.strokes) };
 }
 

@@ -7,7 +7,13 @@ import { Thumbnail } from "./pictures.js";
 import { stateOf } from "./store.js";
 import { html, useRef } from "./vendor/libraries.js";
 
-const FORMATS = { webp: "Time-lapse", ora: "Layers (ORA)", limner: "Save project" };
+const FORMATS = {
+  webp: "Time-lapse",
+  ora: "Layers (ORA)",
+  psd: "Layers (PSD)",
+  cbz: "Whole book (CBZ)",
+  limner: "Save project",
+};
 const LEAST_SECONDS_TO_JUDGE = 1.5;
 
 /** From the pace of the current stage. */
@@ -52,7 +58,7 @@ export function Status({ tab }) {
       !job &&
       result &&
       html`<div class="row downloads" role="group" aria-label="Download">
-      ${[...modeOf(tab, result.work).formats, "limner"].map((format) => html`<button onClick=${() => download(tab, result, format)}>${FORMATS[format] ?? format.toUpperCase()}</button>`)}
+      ${[...modeOf(tab, result.work).formats, ...(result.work.image?.pages ? ["cbz"] : []), "limner"].map((format) => html`<button onClick=${() => download(tab, result, format)}>${FORMATS[format] ?? format.toUpperCase()}</button>`)}
     </div>`
     }
   </div>`;

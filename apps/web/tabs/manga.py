@@ -4,6 +4,7 @@ from typing import get_args
 
 from apps.web.layout import Control, Example, Mode, Off, Tab
 from core.manga.spec import COLORIZE, RETONE, SCREEN, Kind
+from core.tool import EXAMPLES
 
 _KINDS = {name.capitalize(): name for name in get_args(Kind)}
 _NO_HELP = {"help": ""}
@@ -21,11 +22,13 @@ TAB = Tab(
             [
                 Control("tones", "Tones"),
                 Control("dpi", "Print", {"For a screen": None, "300 dpi": 300, "600 dpi": 600}, settings=_NO_HELP),
+                Control("skin", "Light skin", settings=_NO_HELP),
             ],
             more=[
                 Control(
                     "angle", "Angle of the tone", off=[Off("Mixed tones have their own angles.", "tones", ["mixed"])]
                 ),
+                Control("levels", "Most densities of tone", settings={"help": "", "unset": "Any"}),
                 Control("lpi", "Lines per inch", off=[Off("Choose a resolution for print first.", "dpi", [None])]),
             ],
             examples=[Example("comic.png", "Tone")],
@@ -35,17 +38,20 @@ TAB = Tab(
             COLORIZE,
             "Make the page",
             [
-                Control("reference", "Take the colours from a picture"),
+                Control("reference", "Take the colours from pictures"),
                 Control(
                     "seed",
                     "Colour scheme",
                     settings={"help": "Each number gives other colours."},
-                    off=[Off("The picture gives the colours.", "reference")],
                 ),
             ],
             brushes=[Control("hints", "Scribble a colour")],
-            examples=[Example("comic-toned.png", "Colour"), Example("comic-lines.png", "Line art")],
+            examples=[
+                Example("witches-toned.png", "Colour", {"reference": [EXAMPLES / "witches.jpg"]}),
+                Example("comic-lines.png", "Line art"),
+            ],
             label="Add colour",
+            live=True,
         ),
         Mode(
             RETONE,

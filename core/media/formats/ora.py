@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from lxml import etree
 from PIL import Image
@@ -12,6 +12,7 @@ from core.media import encode
 from core.media.archive import members_of, open_archive
 from core.media.canvas import Dpi
 from core.media.formats import bitmap
+from core.media.formats.layers import Layer
 from core.media.pixels import fitted, resized
 from core.media.svg.values import length
 from core.system.arrays import Pixels
@@ -24,14 +25,14 @@ def decode(content: bytes) -> Image.Image:
     with open_archive(io.BytesIO(content)) as archive, bitmap.decoding():
         files = {str(path): file for path, file in members_of(archive)}
         if "mergedimage.png" not in files or (image := bitmap.decode(files["mergedimage.png"].read())) is None:
-            raise LimnerError("this zip file is not a picture; give a CBZ to screen, colorize or retone as a command")
+            raise LimnerError("this zip file is not a picture; only screen, colorize and retone take a book, as .cbz")
         stack = etree.fromstring(files["stack.xml"].read(), etree.XMLParser(resolve_entities=False))
     image.info["dpi"] = length(stack.get("xres")), length(stack.get("yres"))
     return image
 
 
-def write(layers: Mapping[str, Pixels], merged: Pixels, dpi: Dpi | None) -> bytes:
-    """The layers by name, topmost first."""
+def write(layers: Sequence[Layer], merged: Pixels, dpi: Dpi | None) -> bytes:
+    """The layers are topmost first."""
     height, width = merged.shape[:2]
     resolution = {"xres": str(round(dpi[0])), "yres": str(round(dpi[1]))} if dpi else {}
     image = etree.Element("image", resolution, version="0.0.5", w=str(width), h=str(height))
@@ -43,9 +44,10 @@ def write(layers: Mapping[str, Pixels], merged: Pixels, dpi: Dpi | None) -> byte
             archive.writestr(zipfile.ZipInfo(name), content)
 
         put("mimetype", b"image/openraster")
-        for name, pixels in layers.items():
-            etree.SubElement(stack, "layer", name=name, src=f"data/{name.lower()}.png", x="0", y="0")
-            put(f"data/{name.lower()}.png", encode.png(pixels))
+        for layer in layers:
+            source, blend = f"data/{layer.name.lower()}.png", "svg:multiply" if layer.multiplies else "svg:src-over"
+            etree.SubElement(stack, "layer", {"composite-op": blend}, name=layer.name, src=source, x="0", y="0")
+            put(source, encode.png(layer.pixels))
         put("stack.xml", etree.tostring(image, encoding="utf-8", xml_declaration=True))
         put("mergedimage.png", encode.png(merged))
         put("Thumbnails/thumbnail.png", encode.png(resized(merged, fitted(width, height, _THUMBNAIL_SIDE))))

@@ -1,25 +1,30 @@
-"""A Photoshop document's merged picture."""
+"""Photoshop documents. The merged picture is read, and layers are written."""
 
 import io
 import logging
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
 from psd_tools import PSDImage
-from psd_tools.constants import ColorMode, Resource, Tag
+from psd_tools.constants import BlendMode, ColorMode, Resource, Tag
+from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
+from core.errors import LimnerError
 from core.media import limits
+from core.media.canvas import Dpi
 from core.media.formats.bitmap import settled
 from core.media.formats.colour import gamma_encoded, samples_as_bytes
+from core.media.formats.layers import Layer
 from core.media.pixels import to_bytes
 from core.system.arrays import Pixels
 
 # Every other mode is read from its first channel, as grey.
 _MODES = {ColorMode.RGB: "RGB", ColorMode.CMYK: "CMYK", ColorMode.LAB: "LAB", ColorMode.INDEXED: "P"}
 _MERGED_ALPHA = (Tag.SAVING_MERGED_TRANSPARENCY, Tag.SAVING_MERGED_TRANSPARENCY16, Tag.SAVING_MERGED_TRANSPARENCY32)
-_FIXED_POINT = 65536
+_FIXED_POINT, _LONGEST = 65536, 30_000
 logging.getLogger("psd_tools").setLevel(logging.CRITICAL)
 
 
@@ -74,3 +79,22 @@ def _has_alpha(psd: Any) -> bool:
 def _without_matte(plane: Pixels, alpha: Pixels) -> Pixels:
     """Photoshop stores the merged colours over white."""
     return to_bytes((plane - np.float32(255) + alpha) / np.maximum(alpha, 1))
+
+
+def write(layers: Sequence[Layer], merged: Pixels, dpi: Dpi | None) -> bytes:
+    """The layers are topmost first."""
+    if max(merged.shape) > _LONGEST:
+        raise LimnerError(f"a PSD may be {_LONGEST:,} px long at most; write this as ORA")
+    psd: Any = PSDImage.frompil(Image.fromarray(merged))
+    for layer in reversed(layers):
+        blend = BlendMode.MULTIPLY if layer.multiplies else BlendMode.NORMAL
+        psd.create_pixel_layer(Image.fromarray(layer.pixels), layer.name, blend_mode=blend)
+    if dpi:
+        across, down = (round(each * _FIXED_POINT) for each in dpi)
+        resolution = ImageResource(
+            key=Resource.RESOLUTION_INFO, data=ResoulutionInfo(across, 1, 1, down, 1, 1).tobytes()
+        )
+        psd.image_resources[Resource.RESOLUTION_INFO] = resolution
+    # Its own `save` would merge the layers again, many times more slowly.
+    psd.low_level.write(file := io.BytesIO())
+    return file.getvalue()

@@ -65,9 +65,11 @@ def is_stuck(instance: Instance, typical: float) -> bool:
 
 def prune(layout: Layout, most_error: float = 1.0) -> None:
     """Drop the copies that explain almost nothing, or are wrong. Twins each look needless, so they go one at a time."""
+    worn = is_worn(layout)
     for instance in sorted(layout.instances, key=lambda instance: instance.fit.gain):
-        # A found motif is a little off everywhere, and a ghost copy would mend that with a corner of itself.
-        least = LEAST_GAIN + (_GHOST * instance.pose.pixels[..., 3].sum() if instance.pose.motif.found else 0)
+        # A found or repainted motif is a little off everywhere, and a ghost copy would mend that with a corner.
+        is_rough = worn or instance.pose.motif.found or instance.pose.motif.inks is not None
+        least = LEAST_GAIN + (_GHOST * instance.pose.pixels[..., 3].sum() if is_rough else 0)
         if _is_twin(layout, instance):
             layout.instances.remove(instance)
         elif instance.fit.gain < least + 0.15 * instance.fit.area or instance.fit.error > most_error:

@@ -201,6 +201,7 @@ def _flattened(sheet: Sheet) -> Sheet:
         return float(np.sort((1 - depths) ** 2 * np.sqrt(overlaps))[-12:].sum())
 
     lines = perspective.horizons(sheet.detail(_window(sheet, _TILT_AREA)))
+    lines += perspective.far_horizon(sheet.detail(_window(sheet, _SEARCH_AREA)))
     tilted = [sheet.moved(perspective.untilted(line, sheet.size)) for line in lines]
     return max([sheet, *tilted], key=lambda each: likeness(each) * (1.15 if each is sheet else 1)) if tilted else sheet
 

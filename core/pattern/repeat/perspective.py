@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from core.pattern.motif import affine
@@ -15,6 +16,7 @@ _PATCHES = ((0.5, 0.5), (0.3, 0.3), (0.7, 0.3), (0.3, 0.7), (0.7, 0.7))
 _MOST_SEEDS, _LEAST_LIKE = 6, 0.35
 _REACHES = (0.12, 0.2, 0.4, 1.0, 1.0)
 _STEEPEST = 1.2
+_MOST_KEYS, _LEAST_MATCHES = 1500, 10
 
 
 def untilted(horizon: Floats, size: tuple[int, int]) -> Floats:
@@ -37,6 +39,28 @@ def horizons(detail: Detail) -> list[Floats]:
         if all(np.linalg.norm(line - other) > 0.02 for other in [np.zeros(2), *lines]):
             lines.append(line)
     return lines[:3]
+
+
+def far_horizon(detail: Detail) -> list[Floats]:
+    """From keypoints, which still match across one long shift, though a copy is much smaller there. One or none."""
+    grey = (128 + 50 * detail.values[..., 0]).clip(0, 255).astype(np.uint8)
+    keys, looks = cv2.SIFT.create(_MOST_KEYS).detectAndCompute(grey, None)
+    if len(keys) < _LEAST_MATCHES:
+        return []
+    places, angles = np.array([key.pt for key in keys]), np.radians([key.angle for key in keys])
+    likeness = looks @ looks.T - 1e9 * (cdist(places, places) < 0.2 * min(detail.size))
+    others = (likeness - 1e9 * (np.cos(angles[:, None] - angles) < 0.9)).argmax(1)
+    pairs = (np.stack([places, places[others]], 1) - np.divide(detail.size, 2)) / np.hypot(*detail.size)
+    pixel = 1 / np.hypot(*detail.size)
+    pairs = pairs[np.argsort(-likeness[np.arange(len(keys)), others])[: len(keys) // 4 + 4]]
+    fits = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, 3 * pixel)[1]
+    if fits is None or fits.sum() < _LEAST_MATCHES:
+        return []
+    points, goals = pairs[fits.ravel() > 0].swapaxes(0, 1)
+    values = np.append((goals - points).mean(0), (0, 0))
+    for spread in (20, 3, 1):
+        values = _fitted(values, points, goals, np.ones(len(points)), spread * pixel)
+    return [values[2:]] if np.linalg.norm(values[2:]) < _STEEPEST else []
 
 
 def _seeds(detail: Detail) -> list[tuple[Floats, Floats]]:
