@@ -238,3 +238,11 @@ def test_thin_jpeg_lettering_keeps_one_ink_and_a_small_circle_is_true():
 @pytest.mark.parametrize("body", [LOGO, LOGO.removeprefix(PAPER)], ids=["paper", "clear"])
 def test_the_cap_holds_when_the_background_is_dropped(body):
     assert traced(body, paths=2, drop_background=True).facts.paths == 2
+
+
+@pytest.mark.parametrize("size", [(46, 74), (74, 74)])
+def test_a_mirror_that_exchanges_two_inks_keeps_every_shape(size):
+    y, x = np.indices(size)
+    art = (y >= 37) ^ (x >= 37) ^ (np.hypot(y - 18, np.abs(x - 36.5) - 18) < 9)
+    traced = decoded(limner.trace(np.uint8(60 + 160 * art)).encode("png"))[..., 0]
+    assert ((traced > 140) != art).mean() < 0.01

@@ -206,7 +206,7 @@ def test_swapping_an_overlapped_discovered_motif_leaves_no_scraps():
         return (np.abs(pixels[..., :3].astype(int) - (232, 99, 44)).max(-1) < 40).sum()
 
     fish = max(design.counts(), key=lambda motif: orange(diagnostics.thumbnail(design.artwork[motif])))
-    swapped = changes.swapped(design, fish.id, other := BUILT_IN["fret-malachite"], artwork_of(other))
+    swapped = changes.swapped(design, fish.id, other := BUILT_IN["fret-double-malachite"], artwork_of(other))
     assert orange(design_result(swapped).view()) < 0.002 * orange(pixels)
 
 

@@ -182,6 +182,19 @@ def test_bad_options_are_explained(wallpaper, options, cause):
         limner.pattern(wallpaper, **options)
 
 
+def test_stripes_come_out_straight_though_their_renderer_stepped_them():
+    rows = np.repeat(np.float32([30, 220, 120, 220] * 6), 16)[:, None]
+    steps = np.where(np.arange(384) % 96 < 30, 0.75 * rows + 0.25 * np.roll(rows, 1), rows)
+    pixels = decoded(limner.pattern(np.uint8(steps)).encode("png"))
+    assert np.ptp(pixels[:, 2:-2].astype(int), axis=1).max() <= 8
+
+
+def test_a_renderer_that_lays_patterns_on_whole_pixels_shifts_nothing():
+    y, x = np.indices((400, 400)) // 57
+    svg = limner.pattern(checks := np.uint8(60 + 160 * ((x + y) % 2))).encode("svg")
+    assert np.abs(255 * drawn(svg, (400, 400))[..., 0] - checks).mean() < 0.5
+
+
 @pytest.mark.parametrize("renderer", ["resvg", "chromium", "inkscape"])
 def test_no_seam_shows_in_stripes(renderer, request, tmp_path):
     bands = f'<rect width="80" height="31" fill="{NAVY}"/><rect y="31" width="80" height="14" fill="{RED}"/>'

@@ -41,8 +41,8 @@ class Placing:
         """The picture at the layout's size."""
         return resized(self._image, self.layout.frame[2:])
 
-    def place_known(self, given: Sequence[Motif]) -> Iterator[float]:
-        """The given motifs and the built-in ones, in their own colours and then in any."""
+    def place_known(self, given: Sequence[Motif], repainted: bool) -> Iterator[float]:
+        """The given motifs and the built-in ones, in their own colours and then, if `repainted`, in any."""
 
         def solved(layout: Layout) -> Iterator[float]:
             return solve(layout, [*given, *built_in_shortlist(layout.target)])
@@ -52,7 +52,7 @@ class Placing:
         if not is_sure and self._holds_small_copies(solved, 0.3):
             self.layout = self._layout_of(self._image)
             yield from solved(self.layout)
-        if self.covered() < _ENOUGH:
+        if repainted and self.covered() < _ENOUGH:
             yield from add_colourways(self.layout, given)
 
     def place_unknown(self) -> Iterator[float]:

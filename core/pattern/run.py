@@ -96,7 +96,8 @@ def _find_design(
             yield Preview(progress, stage, partial(_view, placing.layout.image()), so_far)
 
     if given or placing.ground > (_PLAIN_GROUND if repeat is not None and not repeat.rigid else 0):
-        yield from within(0.2, 0.5, previews(placing.place_known(given), "Placing motifs"))
+        known = placing.place_known(given, repainted=bool(given) or repeat is None or not repeat.rigid)
+        yield from within(0.2, 0.5, previews(known, "Placing motifs"))
     uses_given = {motif.id for motif in given} & {motif.id for motif in in_use(placing.layout)}
     if placing.covered() < (0.3 if uses_given else 0.8) and (symmetric := repeat or find_rosette(image)):
         return (yield from _drawn(picture, symmetric, inks))

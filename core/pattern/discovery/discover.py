@@ -37,7 +37,7 @@ def discover(layout: Layout) -> Iterator[float]:
             break
         if not _adopt(layout, _grown(layout, seed, taken), taken):
             # The smaller a seed, the longer its search takes.
-            failures, wasted = failures + 1, wasted + max(1, figure.size / (12 * seed.size) ** 2)
+            failures, wasted = failures + 1, wasted + np.clip(figure.size / (12 * seed.size) ** 2, 1, 3)
         yield 1 - 0.8 ** (number + 1)
     if found := [motif for motif in in_use(layout) if motif.found]:
         for motif in found:

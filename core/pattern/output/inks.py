@@ -70,7 +70,7 @@ def inks_of(pixels: Pixels) -> Floats:
     inks, price = samples.mean(0, keepdims=True), _LEAST_GAIN + _GAIN_BY_VARIANCE * samples.var(0).sum()
     while len(inks) < _MOST + 4:
         nearest, _, counted = errors(inks)
-        offsets = samples[nearest == (worst := np.bincount(nearest, counted).argmax())] - inks[worst]
+        offsets = samples[nearest == (worst := np.bincount(nearest, counted + 1e-6).argmax())] - inks[worst]
         values, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets))
         step = np.sqrt(abs(values[-1])) * axes[:, -1]
         inks = settled(np.vstack([np.delete(inks, worst, 0), inks[worst] - step, inks[worst] + step]))

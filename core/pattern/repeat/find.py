@@ -53,7 +53,12 @@ class Repeat:
         if not shifts.size:
             return np.zeros(2), np.diag(self.sheet.size).astype(float)
         if shifts.shape[1] == 2:
-            return self.group.tile @ (self.unit() @ np.linalg.inv(self.group.tile).T).min(0), self.group.tile
+            sides = self.group.tile
+            corner = sides @ (self.unit() @ np.linalg.inv(sides).T).min(0)
+            # Renderers lay a pattern's cell on whole pixels.
+            multiples = np.arange(1, 4 if self.rigid and len(self.group.moves) > 1 else 2)[:, None, None] * sides
+            is_whole = np.abs(multiples - np.rint(multiples)).max(1) < 0.1
+            return np.rint(corner), sides * (1 + is_whole.argmax(0))
         # A border is as broad as the picture and its mirror image are together.
         axis = int(np.abs(shifts).argmax())
         sides = np.roll(np.column_stack([shifts, turned(np.pi / 2 - np.pi * axis) @ shifts]), axis, 1)

@@ -113,7 +113,6 @@ def _fitted(values: Floats, points: Floats, goals: Floats, weights: Floats, pixe
         )
         trust = weights / (1 + np.square((goals - now) / (spread * pixel)).sum(1))
         terms = (slopes * trust[:, None, None]).reshape(-1, 4).T
-        values = values + np.linalg.solve(
-            terms @ slopes.reshape(-1, 4) + pull, terms @ (goals - now).ravel() - pull @ values
-        )
+        system, wanted = terms @ slopes.reshape(-1, 4) + pull, terms @ (goals - now).ravel() - pull @ values
+        values = (values + np.linalg.lstsq(system, wanted)[0]).clip(-2 * _STEEPEST, 2 * _STEEPEST)
     return values

@@ -28,7 +28,7 @@ def art_svg(art: Art, canvas: Canvas) -> str:
         part = art.part(Scene.pack(*art.size, layer.shapes).scaled(across, down))
         elements = writer.paths(part) if layer.shapes else []
         for stroke in layer.strokes if layer.colour is not None else ():
-            data = _open_path(stroke.curves.real * across + 1j * stroke.curves.imag * down, part.decimals)
+            data = open_path(stroke.curves.real * across + 1j * stroke.curves.imag * down, part.decimals)
             elements.append(f'<path d="{data}" stroke-width="{stroke.width * across:.3g}" {_pen(layer)}/>')
         body += writer.layer(layer.name, elements, ' shape-rendering="crispEdges"' * art.squares)
     return writer.document(body)
@@ -98,7 +98,7 @@ def outline_svg(art: Art, size: tuple[int, int]) -> str:
     """Every outline as a hairline, with its nodes, for the eye."""
     scale = size[0] / art.size[0]
     runs = [curves * scale for layer in art.layers for curves, _ in _outlines(layer)]
-    lines = "".join(_open_path(curves, 1) for curves in runs)
+    lines = "".join(open_path(curves, 1) for curves in runs)
     nodes = "".join(f"M{p.real:.1f} {p.imag:.1f}h.1" for curves in runs for p in (*curves[:, 0], curves[-1, 3]))
     return SvgWriter(Canvas(*size)).document(
         [
@@ -131,7 +131,8 @@ def _are_straight(curves: Points) -> Points:
     return np.abs(((curves[:, 1:3] - curves[:, :1]) * chords.conj()).imag).max(1) <= _STRAIGHT * np.abs(chords[:, 0])
 
 
-def _open_path(curves: Points, decimals: int) -> str:
+def open_path(curves: Points, decimals: int) -> str:
+    """Path data for curves (N, 4)."""
     rows = np.ascontiguousarray(curves).view(float).round(decimals).tolist()
     steps = (
         ("L{6:.9g} {7:.9g}" if is_line else "C{2:.9g} {3:.9g} {4:.9g} {5:.9g} {6:.9g} {7:.9g}").format(*row)

@@ -48,6 +48,12 @@ class Edge:
         lengths = np.abs(np.diff(self.samples)) + 1e-12
         return complex((self.samples[1:] + self.samples[:-1]) @ lengths / (2 * lengths.sum())), float(lengths.sum())
 
+    @property
+    def heading(self) -> Floats:
+        """Its chord, and its signed area over its length. All change sign when it is reversed."""
+        points = self.samples - self.samples[0]
+        return np.array([points[-1].real, points[-1].imag, (points[:-1].conj() @ points[1:]).imag / self.moment[1]])
+
 
 def edges_of(curves: Curves) -> list[Edge]:
     """Each chain apart."""
@@ -151,9 +157,9 @@ def _mirror(edges: list[Edge], pairs: dict[int, int], axis: _Axis) -> None:
         if number == partner:
             edges[number] = replace(edge, curves=_from_half(edge, axis))
         elif axis.side(np.array(edge.moment[0])) < axis.side(np.array(edges[partner].moment[0])):
-            # A mirror swaps an edge's sides.
-            image = replace(edge, curves=axis.mirrored(edge.curves), right=edge.left, left=edge.right)
-            image = image if image.right == edges[partner].right else image.reversed()
+            image = replace(edge, curves=axis.mirrored(edge.curves))
+            # Its inks cannot tell its direction: in a chequer, a mirror exchanges them.
+            image = image if image.heading @ edges[partner].heading > 0 else image.reversed()
             edges[partner] = replace(edges[partner], curves=image.curves)
     for number in pairs:
         places |= {edges[number].start: edges[number].curves[0, 0], edges[number].end: edges[number].curves[-1, 3]}
