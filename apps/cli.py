@@ -63,7 +63,7 @@ def _command(tool: Tool[Any]) -> click.Command:
         for wanted in tool.inputs:
             text = values[wanted.name]
             # A word that is neither a preset nor a file stays a word, so that the error lists the presets.
-            if text is not None and text not in wanted.presets and (not wanted.presets or os.path.exists(text)):
+            if isinstance(text, str) and text not in wanted.presets and (not wanted.presets or os.path.exists(text)):
                 values[wanted.name] = Path(text)
         if problems := dispatch(tool, given, outputs, out_dir, formats, values):
             for problem in problems:

@@ -14,16 +14,15 @@ from skimage.color import deltaE_ciede2000
 
 from benchmarks.common import Data, row, timed
 from core.errors import LimnerError
-from core.garment.dye import COLOURWAYS
 from core.garment.run import garment
-from core.garment.spec import GarmentOptions
+from core.garment.spec import COLOURWAYS, GarmentOptions
 from core.media.picture import Picture, read_picture
 from core.media.pixels import css_colour, hex_colour, lab, paper_rgb
 from core.system.arrays import Bools, Floats, Pixels
 from core.tool import result_of
 from training import vgg
 from training.garment import photos, sketches
-from training.garment.dataset import plainness
+from training.garment.pairs import plainness
 
 _PLAIN, _SPARSE_LINES = 0.8, 5
 

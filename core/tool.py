@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from core.errors import LimnerError, OptionError
 from core.system.files import check_output, format_of, write_atomically
@@ -25,6 +25,8 @@ PROJECT = "limner"
 """The format that every tool writes, and opens again."""
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same result on the same machine.")]
+ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Repeated = Annotated[tuple[str, ...], ONE_OR_MANY]
 
 
 class Options(BaseModel):

@@ -117,37 +117,49 @@ class _Garment:
         self,
         image: _Source,
         *,
-        color: str | None = None,
+        color: str | Sequence[str] = (),
+        style: Literal['photo', 'flat'] = 'photo',
+        material: Literal['poplin', 'jersey', 'denim', 'knit', 'satin', 'leather'] = 'poplin',
+        folds: float = 0.4,
         scale: float = 1.0,
         size: int | None = None,
         transparent: bool = False,
         seed: int = 0,
         fabric: _Source | None = None,
         hints: _Source | None = None,
+        contrast: _Source | None = None,
     ) -> Result[GarmentFacts]:
         """Turn a sketch of a top, dress, skirt or trousers into a product photo.
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
-            color: The cloth's colour, as CSS writes it. Without it, the seed picks one.
+            color: The cloth's CSS colour. Repeat it for a sheet of colourways. By default the seed picks.
+            style: A flat keeps the drawing's own lines.
+            material: It sets the texture, the shine and the folds.
+            folds: From pressed, 0, to worn, 1.
             scale: The size of the fabric's print. At 1, it spans half the garment.
             size: The longer side in pixels.
             transparent: Leave the background clear, not white.
             seed: The same seed gives the same result on the same machine.
             fabric: A swatch or a print. Where it is transparent, the colour shows.
             hints: A transparent picture of the sketch's size. Each mark colours its panel.
+            contrast: A second swatch or print, for the panels that are marked.
         """
     def stream(
         self,
         image: _Source,
         *,
-        color: str | None = None,
+        color: str | Sequence[str] = (),
+        style: Literal['photo', 'flat'] = 'photo',
+        material: Literal['poplin', 'jersey', 'denim', 'knit', 'satin', 'leather'] = 'poplin',
+        folds: float = 0.4,
         scale: float = 1.0,
         size: int | None = None,
         transparent: bool = False,
         seed: int = 0,
         fabric: _Source | None = None,
         hints: _Source | None = None,
+        contrast: _Source | None = None,
     ) -> Iterator[Preview | Result[GarmentFacts]]:
         """Previews of the work so far, and last the result."""
 

@@ -56,7 +56,7 @@ def test_pattern_takes_a_list_of_motifs(client):
     motifs = [handle_file(LIBRARY / f"{name}.svg") for name in ("lotus-rose", "knot-endless-gold", "flame-azurite")]
     reply = client.predict(handle_file(EXAMPLES / "scatter.png"), motifs=motifs, formats=["json"], api_name="/pattern")
     ids = {motif["id"] for motif in json.loads(files_of(reply)[".json"].read_text())["motifs"]}
-    assert ids == {"lotus-rose", "knot-endless-gold", "found-1", "found-2"}
+    assert ids == {"lotus-rose", "knot-endless-gold", "leaf-sprig-malachite", "cloud-scroll-azurite"}
 
 
 def test_bad_input_is_explained_and_the_server_carries_on(client, tmp_path):

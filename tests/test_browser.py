@@ -245,6 +245,7 @@ def test_a_page_is_toned_then_coloured_from_a_scribble_made_while_zoomed_in(page
     button(page, "→ Manga").click()
     expect(page.locator(".form")).to_contain_text("art-screen.png")
     page.get_by_label("Add colour").check()
+    finished(page, "areas coloured")
     page.mouse.move(*place(page, 0.42, 0.065))
     page.mouse.wheel(0, -900)
     expect(page.get_by_label("Fit")).to_have_text(re.compile(r"\d{3}%"))
@@ -253,7 +254,8 @@ def test_a_page_is_toned_then_coloured_from_a_scribble_made_while_zoomed_in(page
     drag(page, (0.4, 0.06), (0.45, 0.07))
     (stroke,) = saved_work(page, "screen")["strokes"]
     assert (stroke["points"][0], stroke["width"] < 9) == (pytest.approx((566, 120), abs=2), True)
-    press_and_wait(page, "areas coloured")
+    expect(page.get_by_role("button", name=re.compile("^Result 3"))).to_be_visible(timeout=60_000)
+    finished(page, "areas coloured")
     assert download(page, "Layers (ORA)")[1][30:54] == b"mimetypeimage/openraster"
     assert np.median(decoded(download(page, "PNG")[1])[125:165, 600:640, :3], (0, 1)) == pytest.approx(
         (226, 85, 61), abs=25
@@ -263,8 +265,6 @@ def test_a_page_is_toned_then_coloured_from_a_scribble_made_while_zoomed_in(page
     page.mouse.click(*place(page, 0.004, 0.5))
     expect(page.get_by_label("Colour of the scribble")).to_have_value("#ffffff")
     expect(page.get_by_label("Recent colour #e2553d")).to_be_visible()
-    page.get_by_label("Take the colours from a picture").set_input_files(files / "small.png")
-    expect(page.get_by_label("Colour scheme")).to_be_disabled()
     # Clear leaves another mode's marks.
     page.get_by_label("Change tone").check()
     button(page, "Mark an area").click()
@@ -310,7 +310,7 @@ def test_a_garment_follows_every_change_at_the_sketchs_full_size(page, files):
     drag(page, (0.1, 0.1), (0.12, 0.1), button="right")
     page.get_by_label("Fit").click()
     drag(page, *TEE)
-    finished(page, "720 x 720 px · seed 0")
+    finished(page, "720 x 720 px · 1 panel · seed 0")
     assert len(saved_work(page, "garment")["strokes"]) == 1
     button(page, "Seed 3").click()
     page.get_by_label("Colour", exact=True).fill("#aa2222")
@@ -318,10 +318,12 @@ def test_a_garment_follows_every_change_at_the_sketchs_full_size(page, files):
     page.get_by_label("Colour", exact=True).press("Tab")
     page.get_by_text("More options").click()
     page.get_by_label("2,048").check()
-    finished(page, "2,048 x 2,048 px · seed 3")
+    finished(page, "2,048 x 2,048 px · 1 panel · seed 3")
     name, photo = download(page, "PNG")
     assert (name, decoded(photo).shape[0]) == ("sketch-garment.png", 2048)
     assert np.median(decoded(photo)[900:1500, 800:1200, :3], (0, 1)) == pytest.approx((170, 34, 34), abs=15)
+    button(page, "Add a colourway").click()
+    finished(page, "4,096 x 2,048 px")
 
 
 def test_nothing_is_lost_by_a_reload_a_cut_connection_or_a_restart(browser, tmp_path):

@@ -21,7 +21,7 @@ from core.media.pixels import lab
 from core.models import dino, hub
 
 PAGE = EXAMPLES / "witches-toned.png"
-HAIR, ROBE = [(215, 150), (555, 150), (850, 630)], [(175, 400), (500, 400), (890, 790)]
+HAIR, ROBE = [(215, 150), (555, 150), (850, 630)], [(334, 383), (533, 431), (900, 798)]
 SKIN, PAPER = [(215, 255), (850, 160)], [(15, 700), (500, 518), (500, 1385)]
 
 
@@ -113,7 +113,7 @@ def test_a_mark_on_one_page_carries_through_a_book_by_every_interface(book, serv
     )
     whole = io.BytesIO(limner.colorize(book, hints=hints, page=2).encode("cbz"))
     for made in map(zipfile.ZipFile, (tmp_path / "out.cbz", reply[1][0], whole)):
-        red, _, blue = np.median(decoded(made.read("0001-1.png"))[262:278, 612:628, :3], (0, 1))
+        red, _, blue = np.median(decoded(made.read("0001-1.png"))[250:262, 496:506, :3], (0, 1))
         assert blue > 4 * red
 
 
@@ -137,12 +137,12 @@ def test_the_layers_are_lines_shading_and_hard_flats_that_run_under_the_lines(pl
     assert np.abs(merged - np.asarray(psd.composite(force=True))[..., :3]).max() < 3
 
 
-@pytest.mark.skipif(not shutil.which("gimp"), reason="needs GIMP")
+@pytest.mark.skipif(not shutil.which("gimp-console"), reason="needs GIMP")
 def test_gimp_merges_the_psd_into_the_same_picture(plain, tmp_path):
     plain.save(tmp_path / "page.psd")
     script = """(let* ((image (car (gimp-file-load 1 "page.psd" "page.psd"))))
         (file-png-save-defaults 1 image (car (gimp-image-flatten image)) "out.png" "out.png") (gimp-quit 0))"""
-    subprocess.run(["gimp", "-idf", "-b", script], cwd=tmp_path, check=True, capture_output=True, timeout=120)
+    subprocess.run(["gimp-console", "-idf", "-b", script], cwd=tmp_path, check=True, capture_output=True, timeout=120)
     assert np.abs(decoded((tmp_path / "out.png").read_bytes()) / 1.0 - decoded(plain.encode("png"))).mean() < 1
 
 

@@ -259,7 +259,7 @@ def test_a_book_that_is_hung_up_on_leaves_no_part_and_goes_on_from_its_last_page
         process.send_signal(signal.SIGHUP)
     assert not list(art.parent.rglob("*.part"))
     made, plain = [], Worker.run
-    monkeypatch.setattr(Worker, "run", lambda worker, image: made.append(image) or plain(worker, image))
+    monkeypatch.setattr(Worker, "run", lambda worker, *given: made.append(given) or plain(worker, *given))
     assert "11 of 11 pages" in run("screen art -o out.cbz").stdout
     assert 0 < len(made) <= 6
     assert {file.name for file in art.parent.iterdir()} == {"art", "out.cbz"}

@@ -1,15 +1,21 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
-from helpers import decoded, example, picture_of, result_of, svg_picture
+from helpers import EXAMPLES, decoded, example, picture_of, result_of, svg_picture
 from PIL import Image
+from psd_tools import PSDImage
 from scipy import ndimage
 from skimage.color import deltaE_ciede2000
 
+import limner
 from core.errors import LimnerError
 from core.garment.run import garment
 from core.garment.spec import GarmentOptions
-from core.media.pixels import css_colour, lab
+from core.media.formats.psd import decode
+from core.media.pixels import css_colour, lab, paper_rgb
+from core.media.svg.document import SvgDocument
 
 TEE = np.array([
     (205, 90), (256, 120), (307, 90), (380, 115), (455, 215), (400, 250), (360, 200), (365, 430), (147, 430),
@@ -62,7 +68,8 @@ WAYS_TO_DRAW = {
 
 @pytest.mark.parametrize("way", WAYS_TO_DRAW)
 def test_the_silhouette_is_the_sketchs_however_it_is_drawn(way):
-    assert overlap(sewn(WAYS_TO_DRAW[way])) > 0.96
+    off_the_line = tee(16) == 255
+    assert overlap(sewn(WAYS_TO_DRAW[way])[off_the_line], INSIDE[off_the_line]) > 0.99
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -121,8 +128,87 @@ def test_seeds_repeat_vary_the_drape_and_pick_a_colourway():
     assert np.array_equal(first, again)
     assert np.array_equal(first[..., 3], other[..., 3])
     assert cv2.absdiff(first, other)[INSIDE].mean() > 2
-    assert len({tuple(sewn(tee(), color=None, seed=seed)[INSIDE].mean(0) // 24) for seed in range(4)}) == 4
+    assert len({tuple(sewn(tee(), color=(), seed=seed)[INSIDE].mean(0) // 24) for seed in range(4)}) == 4
     assert (sewn(tee(), transparent=False)[0, 0] == 255).all()
+
+
+def sleeved():
+    return cv2.polylines(tee(), [TEE[[12, 9]], TEE[[3, 6]]], False, 0, 3, cv2.LINE_AA)
+
+
+def stripes_of(rows):
+    return picture_of(np.repeat(np.uint8(rows)[:, None], 96, 1).repeat(96 // len(rows), 0))
+
+
+def test_a_closed_outline_is_followed_exactly():
+    clear = cv2.erode(tee(), np.ones((3, 3))) == 255
+    assert overlap(sewn(tee())[clear], INSIDE[clear]) > 0.998
+
+
+def test_each_view_on_a_sheet_is_its_own_garment():
+    result = limner.garment(np.hstack([tee(), tee()]), transparent=True)
+    assert result.facts.views == 2
+    assert overlap(decoded(result.encode("png")), np.hstack([INSIDE, INSIDE])) > 0.94
+
+
+def test_buttons_are_those_that_were_drawn():
+    sketch = cv2.polylines(sleeved(), [np.array([(x, 115), (x, 430)]) for x in (244, 268)], False, 0, 2)
+    assert limner.garment(sketch).facts.buttons == 0
+    for y in range(160, 420, 55):
+        cv2.circle(sketch, (256, y), 5, 0, 2, cv2.LINE_AA)
+    assert limner.garment(sketch).facts.buttons == 5
+
+
+def test_stripes_are_not_mirrored_and_follow_a_sleeve():
+    red = sewn(sleeved(), stripes_of([(240, 240, 240), (20, 20, 90)]), scale=0.15, style="flat")[..., 0] > 128
+    runs = np.diff(np.flatnonzero(np.diff(red[220:420, 256])))
+    assert runs.max() < 1.3 * runs.min()
+    assert np.diff(red[300, 170:340]).sum() == 0 < np.diff(red[200, 80:125]).sum()
+
+
+def test_a_marked_panel_takes_the_contrast_fabric():
+    hints = cv2.circle(np.zeros((512, 512, 4), np.uint8), (100, 200), 5, (200, 30, 40, 255), -1)
+    green = np.full((32, 32, 3), (30, 150, 60), np.uint8)
+    photo = decoded(limner.garment(sleeved(), color="#4a7ab5", hints=hints, contrast=green).encode("png"))
+    assert off_by(photo, np.s_[170:200, 100:130], "#1e963c") < 8 > off_by(photo, np.s_[250:400, 170:340], "#4a7ab5")
+
+
+def test_folds_go_from_pressed_to_worn_and_each_material_has_its_own_threads():
+    body = np.s_[150:410, 170:340, 1]
+    pressed, worn = (np.float32(sewn(tee(), folds=each)[body]) for each in (0, 1))
+    assert np.diff(cv2.blur(worn, (3, 3))).std() > 1.5 * np.diff(cv2.blur(pressed, (3, 3))).std()
+    satin, jersey, knit = (
+        np.diff(np.float32(sewn(tee(), material=name, size=1536)[800:1000, 650:850, 1])).std()
+        for name in ("satin", "jersey", "knit")
+    )
+    assert satin < jersey < knit
+
+
+def test_each_colour_gives_a_colourway():
+    sheet = sewn(tee(), color=("red", "teal", "gold"))
+    assert sheet.shape == (512, 1536, 4)
+    assert all(
+        off_by(cell, INSIDE, name) < 4 for cell, name in zip(np.hsplit(sheet, 3), ("red", "teal", "gold"), strict=True)
+    )
+
+
+def test_a_flat_keeps_its_lines_and_its_svg_has_a_shape_for_each_panel():
+    result = limner.garment(sleeved(), style="flat", color="gold")
+    flat, svg = decoded(result.encode("png"))[..., :3], result.encode("svg")
+    assert flat[sleeved() == 0].mean() < 60
+    assert (flat[250:400, 170:340] == (255, 215, 0)).all()
+    assert svg.count(b'fill="#ffd700"') == result.facts.panels == 3
+    assert np.abs(np.float32(paper_rgb(SvgDocument.parse(svg).render((512, 512)))) - flat).mean() < 2.5
+
+
+@pytest.mark.parametrize("transparent", [False, True])
+def test_the_psd_has_cloth_light_and_lines_that_merge_into_the_photo(transparent):
+    result = limner.garment(EXAMPLES / "shirt.png", transparent=transparent)
+    psd = PSDImage.open(io.BytesIO(result.encode("psd")))
+    assert [layer.name for layer in psd][-4:] == ["Cloth", "Shading", "Highlights", "Lines"]
+    photo = np.float32(paper_rgb(decoded(result.encode("png"))))
+    for merged in (np.asarray(psd.composite(force=True).convert("RGBA")), np.asarray(decode(result.encode("psd")))):
+        assert np.abs(photo - paper_rgb(merged)).mean() < 1
 
 
 def test_what_is_no_sketch_and_no_colour_is_named():

@@ -216,3 +216,9 @@ def test_no_seam_shows_in_stripes(renderer, request, tmp_path):
     else:
         pixels = 255 * drawn(svg, (692, 623))
     assert np.ptp(pixels[2:-2, 2:-2].astype(int), axis=1).max() <= 8
+
+
+def test_straight_edges_make_no_border():
+    pixels = np.full((400, 700), 240, np.uint8)
+    pixels[40:280, 70:420] = 60
+    assert not limner.pattern(pixels).facts.repeats

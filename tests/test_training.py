@@ -10,11 +10,12 @@ import scipy.linalg
 import torch
 from helpers import EXAMPLES, ROOT, example
 
+import limner
 from core.errors import LimnerError
-from core.garment.spec import GARMENT
 from core.models import registry
 from core.models.runtime import predictor
 from training import loop
+from training.garment import reader_recipe
 from training.manga.translator_recipe import TranslatorRecipe
 from training.manga.vae_recipe import ScreenVaeRecipe
 from training.paint.losses import wasserstein
@@ -104,19 +105,31 @@ def test_the_manga_models_train_on_from_their_shipped_graphs(data, tmp_path, rec
     progress = loop.train(recipe, loop.Run(data, tmp_path, steps=1, start_from=registry.SHIPPED))
     assert progress.inherited == registry.record(recipe.name, str(registry.SHIPPED)).steps
     scores = json.loads((tmp_path / "log.jsonl").read_text())
-    assert scores["critic"] > 0
+    assert scores["weave_accuracy"] > 0.6
     assert scores.get("density_error", 0) < 0.1
-    assert scores.get("chroma_error", 0) < 0.9
 
 
-def test_the_garment_model_trains_on_from_a_folder_of_garments_on_white(tmp_path, monkeypatch):
-    (photos := tmp_path / "garments/train").mkdir(parents=True)
-    for seed, name in enumerate(["shirt", "dress", "trousers", "hoodie"] * 2):
-        *_, result = GARMENT.run(EXAMPLES / f"{name}.png", {"seed": seed})
-        (photos / f"{seed}.png").write_bytes(result.encoders["png"]())
+def test_a_checkpoint_that_also_holds_networks_since_dropped_resumes(data, tmp_path):
+    loop.train(TranslatorRecipe(), loop.Run(data, tmp_path, steps=1))
+    tensors = safetensors.torch.load_file(file := tmp_path / "checkpoint.safetensors")
+    dropped = {"network/style.weight": torch.ones(3), "optimiser/999/exp_avg": torch.ones(3)}
+    safetensors.torch.save_file({name: value.clone() for name, value in tensors.items()} | dropped, file)
+    assert loop.train(recipe := TranslatorRecipe(), loop.Run(data, tmp_path, steps=1)).step == 1
+    assert all(torch.equal(value, tensors[f"network/{name}"]) for name, value in recipe.network.state_dict().items())
+
+
+@pytest.fixture(scope="module")
+def garments(tmp_path_factory):
+    (photos := tmp_path_factory.mktemp("mine") / "garments/train").mkdir(parents=True)
+    for seed, name in enumerate(["shirt", "dress", "trousers", "hoodie"]):
+        limner.garment(EXAMPLES / f"{name}.png", seed=seed, folds=1, size=300).save(photos / f"{seed}.png")
+    return photos.parents[1]
+
+
+def test_a_folder_of_garments_on_white_replaces_some_drapes(garments, tmp_path, monkeypatch):
     folders = [
         "--data",
-        tmp_path,
+        garments,
         "--work",
         tmp_path / "run",
         "--start-from",
@@ -124,10 +137,20 @@ def test_the_garment_model_trains_on_from_a_folder_of_garments_on_white(tmp_path
         "--out",
         tmp_path / "own",
     ]
-    subprocess.run([sys.executable, "-m", "training", "garment", "--steps=1", *folders], check=True, cwd=ROOT)
-    records = registry.manifest(str(tmp_path / "own"))
-    assert records.keys() == registry.manifest(str(registry.SHIPPED)).keys()
-    assert records["garment"].scores["photo_iou"] > 0.9
+    subprocess.run([sys.executable, "-m", "training", "garment", "--steps=1000", *folders], check=True, cwd=ROOT)
+    assert registry.manifest(str(tmp_path / "own")).keys() == registry.manifest(str(registry.SHIPPED)).keys()
+    own, shipped = (
+        safetensors.torch.load_file(folder / "garment-drapes.safetensors")["drapes"]
+        for folder in (tmp_path / "own", registry.SHIPPED)
+    )
+    assert (own != shipped).flatten(1).any(1).sum() == 2
     monkeypatch.setenv("LIMNER_WEIGHTS", str(tmp_path / "own"))
-    *_, result = GARMENT.run(EXAMPLES / "dress.png", {"transparent": True})
-    assert result.view()[500, 360, 3] == 255
+    assert limner.garment(EXAMPLES / "dress.png", transparent=True).view()[500, 360, 3] == 255
+
+
+def test_the_reader_trains_on_from_its_shipped_graph(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader_recipe, "_FOR_EACH_CORE", 12)
+    monkeypatch.setattr(reader_recipe, "_HELD", 8)
+    monkeypatch.setattr(reader_recipe, "budget", lambda: 1)
+    loop.train(reader_recipe.ReaderRecipe(), loop.Run(tmp_path, tmp_path, steps=1, start_from=registry.SHIPPED))
+    assert json.loads((tmp_path / "log.jsonl").read_text())["silhouette_iou"] > 0.9

@@ -10,7 +10,9 @@ import typer
 from core.models.registry import SHIPPED
 from training import checkpoint
 from training.export import export
-from training.garment.recipe import GarmentRecipe
+from training.garment.drapes_recipe import DrapesRecipe
+from training.garment.folds_recipe import FoldsRecipe
+from training.garment.reader_recipe import ReaderRecipe
 from training.loop import Run, train
 from training.manga.colouriser_recipe import ColouriserRecipe
 from training.manga.translator_recipe import TranslatorRecipe
@@ -19,8 +21,8 @@ from training.paint.recipe import PaintRecipe
 from training.pattern.recipe import FilterRecipe
 from training.recipe import Recipe
 
-_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, ColouriserRecipe, GarmentRecipe
-RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in _ALL}
+_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, ColouriserRecipe
+RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (*_ALL, ReaderRecipe, DrapesRecipe, FoldsRecipe)}
 
 
 def main(

@@ -48,7 +48,7 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
             like = torch.empty_like(parameter) if value.shape == parameter.shape else value.to(parameter.device)
             optimiser.state[parameter][name] = like.copy_(value)
         return progress
-    if start_from is None:
+    if start_from is None or recipe.name not in registry.manifest(str(start_from)):
         return Progress()
     record = registry.record(recipe.name, str(start_from))
     values = {}

@@ -6,20 +6,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.models import dino, hub
+from training.recipe import has_bfloat16
 
 
 class Dino:
     """Frozen."""
 
     def __init__(self, device: torch.device, exact: bool = False) -> None:
-        quick = not exact and (device.type == "cuda" or torch.cpu._is_avx512_bf16_supported())
-        self._type = torch.bfloat16 if quick else torch.float32
-        tensors = load_file(hub.download(dino.REPOSITORY, dino.FILE))
-        self._tensors = {name: value.to(device, self._type) for name, value in tensors.items()}
+        self._file, self._by_graph = hub.download(dino.REPOSITORY, dino.FILE), not (exact or has_bfloat16(device))
+        kind = torch.float32 if exact else torch.bfloat16
+        self._tensors = {name: value.to(device, kind) for name, value in load_file(self._file).items()}
 
     @torch.no_grad()
     def __call__(self, pictures: Tensor) -> Tensor:
         """(N, 1 or 3, H, W) from 0 to 1, to (N, H / 14, W / 14, 3 * 384), as `core.models.dino.tokens` gives them."""
+        if self._by_graph:
+            return torch.stack([torch.tensor(dino.tokens(self._file, p.permute(1, 2, 0).numpy())) for p in pictures])
         tensors, positions = self._tensors, self._tensors["embeddings.position_embeddings"]
         mean, deviation = (torch.from_numpy(each).to(pictures)[:, None, None] for each in (dino.MEAN, dino.DEVIATION))
         projection = self._pair("embeddings.patch_embeddings.projection")

@@ -46,11 +46,14 @@ def train(recipe: Recipe, run: Run) -> checkpoint.Progress | None:
         if workers > 1:
             dist.barrier()
 
+    if not optimisers:
+        return progress if rank == 0 else None
     recent: defaultdict[str, list[float]] = defaultdict(list)
     started = time.monotonic()
     while progress.step < run.steps:
         # Chance depends on the step and not on the history, so a resumed run equals an unbroken one.
         rng = np.random.default_rng([run.seed, progress.inherited + progress.step, rank])
+        recipe.steps_taken = range(progress.inherited, progress.inherited + progress.step)
         terms = recipe.losses(rng, (progress.inherited + progress.step) / (progress.inherited + run.steps))
         trained.zero_grad()
         torch.autograd.backward(torch.stack(list(terms.values())).sum())
@@ -78,6 +81,7 @@ def _join_workers() -> tuple[int, int, torch.device]:
     cuda = torch.cuda.is_available()
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0"))) if cuda else torch.device("cpu")
     torch.set_num_threads(max(1, budget() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))))
+    torch.backends.cudnn.benchmark = True
     if not dist.is_torchelastic_launched():
         return 0, 1, device
     dist.init_process_group("nccl" if cuda else "gloo", device_id=device if cuda else None)

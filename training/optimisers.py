@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from training.recipe import Recipe
+from training.recipe import Recipe, has_bfloat16
 
 
 class KernelMuon(torch.optim.Optimizer):
@@ -31,7 +31,7 @@ class KernelMuon(torch.optim.Optimizer):
 def _levelled(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _levelled(matrix.T).T.contiguous()
-    matrix = (matrix / (matrix.norm() + 1e-12)).bfloat16()
+    matrix = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device) else torch.float32)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
@@ -41,6 +41,8 @@ def _levelled(matrix: Tensor) -> Tensor:
 def optimisers_of(recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Each has one group, whose `peak` is the top of its schedule."""
     learned = [parameter for parameter in recipe.network.parameters() if parameter.requires_grad]
+    if not learned:
+        return []
     kernels = [p for p in learned if recipe.muon and p.ndim == 4 and min(p.shape[:2]) >= 16]
     others = [p for p in learned if not any(p is kernel for kernel in kernels)]
     rate = recipe.learning_rate

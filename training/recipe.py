@@ -25,6 +25,11 @@ class Graph:
     """The attribute of the network that holds this part."""
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Elsewhere it is emulated, many times more slowly than float32."""
+    return device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+
+
 class Recipe(ABC):
     """A network with its data and losses. All chance comes from the generators that are passed in."""
 
@@ -34,6 +39,8 @@ class Recipe(ABC):
     learning_rate: ClassVar[float]
     muon: ClassVar[bool] = False
     """Whether Muon trains its convolution kernels, in place of Adam."""
+    steps_taken = range(0)
+    """In this run, numbered from the first that the model ever took."""
     network: nn.Module
     critic: nn.Module | None = None
     """An adversary. It has its own optimiser, is kept in checkpoints, and is not exported."""
@@ -50,8 +57,7 @@ class Recipe(ABC):
 
     def fast_arithmetic(self) -> torch.autocast:
         """bfloat16 while training, on hardware that has it."""
-        has_it = self.device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.network.training and has_it)
+        return torch.autocast(self.device.type, torch.bfloat16, self.network.training and has_bfloat16(self.device))
 
     @abstractmethod
     def prepare(self, data: Path, cache: Path) -> None:

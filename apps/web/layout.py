@@ -37,7 +37,7 @@ class Control:
     choices: Mapping[str, Any] | None = None
     step: float | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Over the declared ones: `default`, `help`, `minimum`, `maximum`, `kind`, `unset` and `samples`."""
+    """Over the declared ones: `default`, `help`, `minimum`, `maximum`, `kind`, `unset`, `samples` and `spare`."""
     off: Sequence[Off] = ()
 
 
@@ -63,6 +63,8 @@ class Mode:
     label: str = ""
     live: bool = False
     """It runs again after every change."""
+    sends: str | None = None
+    """The one format that goes on to other tabs, if its SVG is not the picture that is shown."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,7 @@ def _mode(mode: Mode) -> dict[str, Any]:
         "slow": tool.queue == "slow",
     }
     words = {"label": mode.label, "button": mode.button, "live": mode.live, "actions": [a.name for a in tool.actions]}
-    return declared | words | groups | {"examples": examples}
+    return declared | words | groups | {"examples": examples, "sends": mode.sends}
 
 
 def _control(tool: Tool[Any], control: Control) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from core.errors import OptionError
 from core.ink_options import InkOptions
-from core.tool import EXAMPLES, Facts, Input, Options, Sample, Seed, Tool
+from core.tool import EXAMPLES, ONE_OR_MANY, Facts, Input, Options, Repeated, Sample, Seed, Tool
 
 _LONGEST_PROMPT = 300
 
@@ -37,9 +37,7 @@ def _parse_region(text: Any) -> Any:
     return Region(x=x, y=y, width=width, height=height, prompt=prompt)
 
 
-_ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-Regions = Annotated[tuple[Annotated[Region, BeforeValidator(_parse_region)], ...], _ONE_OR_MANY]
-Repeated = Annotated[tuple[str, ...], _ONE_OR_MANY]
+Regions = Annotated[tuple[Annotated[Region, BeforeValidator(_parse_region)], ...], ONE_OR_MANY]
 
 
 class TraceOptions(InkOptions):

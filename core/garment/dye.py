@@ -1,51 +1,78 @@
-"""The cloth's own colour, before light: one colour or a print, and the panels that are marked otherwise."""
+"""The cloth's own colour, before light: each panel in its colour or its print, along its own grain."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.flats import flats, marked_flats
-from core.garment.pieces import Pieces
-from core.garment.sketch import FINE
+from core.flats import marked_flats
+from core.garment.cut import Cut
+from core.garment.frame import Piece
 from core.media.picture import Picture
-from core.media.pixels import fitted, premultiplied, resized
+from core.media.pixels import fitted, resized
 from core.system.arrays import Floats, Pixels
 
-COLOURWAYS = (
-    "#2f4a73", "#b5483c", "#5f7f5c", "#d9a441", "#3b3b40", "#c98b94", "#6d93b8", "#7a3247", "#d8cdb6", "#2f6f6a",
-    "#8a6a4b", "#8d7bb0", "#d9773f", "#9aa0a6", "#59613a", "#a9c7c0", "#c2364f", "#1f2c4a", "#e3c9b0", "#3f78b5",
-)  # fmt: skip
+_LARGEST_SWATCH = 4096
+_THROUGH = 0.45
+"""How much of a print shows on the cloth's back."""
 
 
-def printed(fabric: Picture, colour: Floats, repeat: float, shading: Floats, depth: Floats, side: int) -> Floats:
-    """The fabric over the colour, in a square of `side`. `repeat` is its longer side, in pixels of that square."""
-    tile = fabric.floats(fitted(*fabric.size, np.clip(repeat, 2, 4096)))
-    tile = tile[..., :3] + colour * (1 - tile[..., 3:])
-    # A swatch whose opposite edges differ would show a grid, so it is mirrored on that axis.
+def marked_panels(cut: Cut, marks: Pixels) -> dict[int, Floats]:
+    """Each panel that is marked, with the RGB that it has most of. `marks` covers the view's square."""
+    counted, _ = marked_flats(cut.labels.astype(np.int32), (marks[..., 3] > 0) & cut.mask, ~cut.view.ink)
+    pairs, counts = np.unique(np.column_stack([cut.labels[counted], marks[counted, :3]]), axis=0, return_counts=True)
+    return {int(panel): np.array(rgb) / 255 for panel, *rgb in pairs[np.argsort(counts, kind="stable")]}
+
+
+def swatch_of(fabric: Picture, longer_side: float) -> Floats:
+    """Premultiplied RGBA that repeats. It is mirrored on an axis only where its two edges would show as a join."""
+    tile = fabric.floats(fitted(*fabric.size, np.clip(longer_side, 2, _LARGEST_SWATCH)))
+    small = fabric.floats(fitted(*fabric.size, 160))
     for axis in (0, 1):
-        step = np.abs(np.diff(tile, axis=axis)).mean((1 - axis, 2))
-        if step.size and np.abs(tile.take(0, axis) - tile.take(-1, axis)).mean() > 1.3 * step.max() + 0.004:
+        steps = np.abs(np.roll(small, 2, axis) - np.roll(small, -2, axis)).mean((1 - axis, 2))
+        if len(steps) > 8 and steps[0] > 1.15 * steps[3:-3].max() + 0.004:
             tile = np.concatenate([tile, np.flip(tile, axis)], axis)
-    # Where cloth rises into the light the print rides up with it, and it crowds where cloth turns away at the edge.
-    rise = cv2.GaussianBlur(resized(shading, (FINE, FINE)), (0, 0), 3.5)
-    turn = cv2.GaussianBlur(np.exp(-depth / 22), (0, 0), 7)
-    down, across = (110 * slope - gain * rise for slope, gain in zip(np.gradient(turn), (26, 14), strict=True))
-    y, x = np.indices((side, side), np.float32) - side / 2
-    zoom = min(1, 4096 / repeat)
-    columns = ((x + resized(across, (side, side)) * (side / FINE)) * zoom + tile.shape[1] / 2) % tile.shape[1]
-    rows = ((y + resized(down, (side, side)) * (side / FINE)) * zoom + tile.shape[0] / 2) % tile.shape[0]
-    return cv2.remap(np.pad(tile, [(0, 1), (0, 1), (0, 0)], "wrap").astype(np.float32), columns, rows, cv2.INTER_LINEAR)
+    return tile
 
 
-def panels(pieces: Pieces, marks: Pixels) -> Floats:
-    """Premultiplied RGBA in the fine square: each marked panel, up to its seams, in the colour of its nearest mark."""
-    # A sleeve's seam is often drawn well short of the armpit, so wider gaps are closed than between pieces.
-    labels = flats(pieces.walls, FINE / 14)
-    counted, _ = marked_flats(labels, (marks[..., 3] > 0) & pieces.mask, ~pieces.walls)
-    dyed, boxes = np.zeros((FINE, FINE, 4), np.uint8), ndimage.find_objects(labels + 1)
-    for panel in np.unique(labels[counted]):
-        box = boxes[panel]
-        own = labels[box] == panel
-        nearest = ndimage.distance_transform_edt(~(counted[box] & own), return_distances=False, return_indices=True)
-        dyed[box][own] = marks[box][*nearest][own]
-    return cv2.GaussianBlur(premultiplied(dyed), (0, 0), 0.6)
+def places_on_cloth(cut: Cut, labels: Pixels, folds: Floats | None) -> Floats:
+    """(side, side, 2) in pixels. With `folds`, the cloth rides up over them, and crowds where it turns away."""
+    side = len(labels)
+    steps = (np.arange(side, dtype=np.float32) + 0.5) / side
+    places = steps + 1j * steps[:, None]
+    for number, box in enumerate(ndimage.find_objects(labels + np.uint8(1))):
+        if box is not None:
+            own = labels[box] == number
+            places[box][own] = cut.panels[number].on_cloth(places[box][own])
+    shift: Floats = places.view(np.float32).reshape(side, side, 2)
+    if folds is not None:
+        rise = cv2.GaussianBlur(folds, (0, 0), 1.6)
+        turn = cv2.GaussianBlur(np.exp(-resized(cut.depth, folds.shape) * (24 / len(cut.depth))), (0, 0), 3.5)
+        down, across = np.gradient(turn)
+        shift += resized(cv2.merge([0.07 * across - 0.02 * rise, 0.07 * down - 0.04 * rise]), (side, side))
+    return shift * np.float32(side)
+
+
+def laid(tile: Floats, places: Floats) -> Floats:
+    """A tile repeated over those places."""
+    size = np.array(tile.shape[1::-1], np.float32)
+    wrapped = np.pad(tile, [(0, 1), (0, 1), *[(0, 0)] * (tile.ndim - 2)], "wrap")
+    return cv2.remap(wrapped, places - size * np.floor(places / size), None, cv2.INTER_LINEAR)
+
+
+def dyed(cut: Cut, labels: Pixels, places: Floats, colours: Floats, prints: list[tuple[Floats, list[int]]]) -> Floats:
+    """RGB from each panel's colour, and from swatches, each with the panels that it is printed on."""
+    cloth = colours.astype(np.float32).take(labels, 0)
+    for swatch, panels in prints:
+        shown = np.array(
+            [
+                (number in panels) * (_THROUGH if panel.piece == Piece.INSIDE else 1)
+                for number, panel in enumerate(cut.panels)
+            ],
+            np.float32,
+        )
+        mean = swatch.mean((0, 1))
+        ink = laid(swatch, places)
+        share = shown.take(labels)[..., None]
+        ink = (mean + share * (ink - mean)) * (share > 0)
+        cloth = ink[..., :3] + cloth * (1 - ink[..., 3:])
+    return cloth

@@ -1,19 +1,60 @@
-"""The square in which the network sees a garment, and what training and inference must agree on."""
+"""The squares in which the networks see a garment, and all else that training and inference must agree on."""
+
+from enum import IntEnum
 
 import cv2
 import numpy as np
 
 from core.system.arrays import Bools, Floats
 
-SIDE = 256
+SIDE, FINE = 256, 512
+"""The generator's square, and the reader's."""
 FILL = 0.91
-"""The share of the square that the garment's longer side takes."""
-LATENT = 32
-STYLED_LAYERS = 8
-LIGHTS = 3
-"""The latent's first numbers are the light: its slope across and down, and its contrast."""
-DRAPE_SIDE = 128
+"""The share of a square that the garment's longer side takes."""
+TRAITS = ("wrinkles", "contrast", "grain", "flaws", "lightness")
+"""Of a photo, each in deviations from the training photos' mean."""
+MATERIALS = ("jersey", "denim", "knit", "poplin", "fleece", "satin", "leather", "puffer", "suiting", "twill")
 SHAPE_SIDE = 16
+SHADING_SCALE = 0.1
+"""The generator's unit of log brightness."""
+
+
+class Line(IntEnum):
+    """What a drawn mark is."""
+
+    NONE = 0
+    SEAM = 1
+    """Or an edge of cloth."""
+    STITCH = 2
+    FOLD = 3
+    BUTTON = 4
+    ZIP = 5
+    CORD = 6
+    NOTE = 7
+    """An arrow, a label or a watermark."""
+
+
+class Piece(IntEnum):
+    """What a place in a drawing is."""
+
+    OUTSIDE = 0
+    BODY = 1
+    SLEEVE = 2
+    BAND = 3
+    """A cuff, a waistband, or the rib of a neck or a hem."""
+    PATCH = 4
+    """A pocket, a flap or a placket."""
+    COLLAR = 5
+    """Or a lapel, or a hood."""
+    INSIDE = 6
+    """The back of the cloth, seen through an opening."""
+
+
+def shape_of(mask: Bools) -> Floats:
+    """A silhouette stretched to fill a small square, by which like garments are found."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    cut = mask[y : y + height, x : x + width].astype(np.float32)
+    return cv2.resize(cut, (SHAPE_SIDE, SHAPE_SIDE), interpolation=cv2.INTER_AREA)
 
 
 def framing(box: tuple[float, ...], side: int = SIDE) -> Floats:
@@ -22,10 +63,3 @@ def framing(box: tuple[float, ...], side: int = SIDE) -> Floats:
     scale = FILL * side / max(width, height)
     middle = np.array([x + (width - 1) / 2, y + (height - 1) / 2])
     return np.column_stack([np.eye(2) * scale, (side - 1) / 2 - scale * middle])
-
-
-def shape_of(mask: Bools) -> Floats:
-    """A silhouette stretched to fill a small square, by which like garments are found."""
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    cut = mask[y : y + height, x : x + width].astype(np.float32)
-    return cv2.resize(cut, (SHAPE_SIDE, SHAPE_SIDE), interpolation=cv2.INTER_AREA)

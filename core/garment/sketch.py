@@ -1,60 +1,60 @@
-"""Finds the drawing in a picture, whatever its pen, paper and light, and brings its lines to one width."""
+"""Finds the drawing in a picture, whatever its pen, paper and light, and parts it into its views."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
-from skimage.morphology import reconstruction, skeletonize
+from scipy.sparse.csgraph import connected_components
+from skimage.morphology import reconstruction
 
 from core.errors import IncompleteError, LimnerError
-from core.garment.frame import SIDE, framing
+from core.garment.frame import FILL
 from core.media.picture import Picture
 from core.media.pixels import paper_rgb, resized, to_bytes
 from core.media.strips import pages_in, with_page_side
 from core.system.arrays import Bools, Floats, Pixels
 
-FINE = 2 * SIDE
-"""The side of the square in which lines and panels are kept."""
-_LARGEST, _PAPER_SIDE = 1280, 256
+_SMALLEST, _LARGEST, _PAPER_SIDE = 600, 2048, 256
 _FAINTEST = 0.08
+_MOST_VIEWS, _SMALLEST_VIEW, _LEAST_ENCLOSED = 12, 0.3, 0.45
+
+Box = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class View:
+    """One garment's drawing, in the middle of a square of the sketch's own pixels."""
+
+    darkness: Floats
+    ink: Bools
+    corner: tuple[int, int]
+
+    @cached_property
+    def pen(self) -> float:
+        """The darkness of its firmest lines."""
+        return float(np.percentile(self.darkness[self.ink], 90))
+
+    def framed(self, plane: Pixels) -> Pixels:
+        """The part of a plane of the sketch's size that lies in the square."""
+        return _square(plane, self.corner, len(self.ink))
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """A drawing, framed as the network wants it."""
+    """`size` is that at which the picture was read."""
 
-    lines: Bools
-    """One pixel wide, in the fine square."""
-    matrix: Floats
-    """From the picture at `size` to the fine square."""
+    views: list[View]
     size: tuple[int, int]
-
-    @cached_property
-    def walls(self) -> Bools:
-        """The lines, thick enough that no area leaks through a diagonal."""
-        return cv2.dilate(self.lines.view(np.uint8), np.ones((2, 2))) > 0
-
-    @cached_property
-    def ink(self) -> Floats:
-        """The network's input."""
-        pen = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-        return resized(cv2.dilate(self.lines.astype(np.float32), pen), (SIDE, SIDE))
-
-    def framed(self, marks: Pixels) -> Pixels:
-        """Marks over the picture, at `size`, in the fine square."""
-        if (reach := round(1 / self.matrix[0, 0])) > 1:
-            marks = np.where(
-                marks[..., 3:] > 0, marks, cv2.dilate(marks * (marks[..., 3:] > 0), np.ones((reach + 1,) * 2))
-            )
-        return cv2.warpAffine(marks, self.matrix, (FINE, FINE), flags=cv2.INTER_NEAREST)
 
 
 def read_sketch(picture: Picture) -> Sketch:
     """Refuses a blank picture and a photo."""
     side = max(picture.size) / pages_in(picture.size)
-    size = with_page_side(picture.size, _LARGEST if picture.is_vector else np.clip(side, _PAPER_SIDE, _LARGEST))
+    size = with_page_side(picture.size, np.clip(side, 1280 if picture.is_vector else _SMALLEST, _LARGEST))
     rgb = _dark_on_light(picture.pixels(size))
     paper = _paper(rgb)
     darkness, fills = _darkness(rgb, paper), _fills(paper)
@@ -65,16 +65,47 @@ def read_sketch(picture: Picture) -> Sketch:
     darkness -= resized(rough, size) * np.float32(3 / 255)
     if fills.mean() > 0.03:
         darkness = np.maximum(darkness, _flat_edges(rgb, fills) * (cv2.dilate(darkness, np.ones((9, 9))) < 0.25))
-    ink, threshold = _ink(darkness)
-    box = cv2.boundingRect(_drawing(ink).view(np.uint8))
-    if min(box[2:]) < 12:
+    ink = _ink(darkness := darkness.clip(0, 1))
+    boxes = _views(_drawing(ink)) if ink.any() else []
+    if not boxes or min(boxes[0][2:]) < 12 * size[0] / picture.size[0]:
         raise IncompleteError(f"{picture.name}: the sketch is blank, or too faint to read; draw the garment's outline")
-    matrix = framing(box, FINE)
-    strength = np.minimum(darkness / threshold, 2) * cv2.dilate(ink.view(np.uint8), None)
-    if (reach := int(1 / matrix[0, 0] + 0.8)) > 1:
-        strength = cv2.dilate(strength, np.ones((reach, reach)))
-    solid = cv2.GaussianBlur(cv2.warpAffine(strength, matrix, (FINE, FINE)), (0, 0), 0.7) > 0.7
-    return Sketch(skeletonize(solid), matrix, size)
+    return Sketch([_view(darkness, ink, box, boxes) for box in boxes], size)
+
+
+def _square(plane: NDArray[Any], corner: tuple[int, int], side: int) -> NDArray[Any]:
+    shift = np.array([[1, 0, -corner[0]], [0, 1, -corner[1]]], float)
+    return cv2.warpAffine(plane, shift, (side, side), flags=cv2.INTER_NEAREST)
+
+
+def _view(darkness: Floats, ink: Bools, box: Box, boxes: list[Box]) -> View:
+    x, y, width, height = box
+    side, own = round(max(width, height) / FILL) + 2, np.ones(ink.shape, np.uint8)
+    corner = x + (width - side) // 2, y + (height - side) // 2
+    for each in (*boxes, box):
+        cv2.rectangle(own, np.add(each, (-3, -3, 6, 6)), int(each is box), -1)
+    return View(_square(darkness * own, corner, side), _square(own & ink, corner, side) > 0, corner)
+
+
+def _views(drawing: Bools) -> list[Box]:
+    """From left to right. Strokes are parted only if each part encloses a shape by itself."""
+    boxes = cv2.connectedComponentsWithStats(drawing.view(np.uint8))[2][1:, :4]
+    low, high = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
+    count, groups = connected_components((np.minimum(high, high[:, None]) > np.maximum(low, low[:, None])).all(-1))
+    views = [
+        (*(first := low[groups == n].min(0)).tolist(), *(high[groups == n].max(0) - first).tolist())
+        for n in range(count)
+    ]
+    large = [view for view in views if max(view[2:]) > _SMALLEST_VIEW * max(max(each[2:]) for each in views)]
+
+    def encloses(x: int, y: int, width: int, height: int) -> bool:
+        small = np.pad(resized(drawing[y : y + height, x : x + width] * np.uint8(255), (64, 64)) > 0, 3)
+        return bool(
+            ndimage.binary_fill_holes(ndimage.binary_dilation(small, iterations=2)).mean() > _LEAST_ENCLOSED
+            and min(width, height) > 0.1 * max(width, height)
+        )
+
+    apart = 1 < len(large) <= _MOST_VIEWS and all(encloses(*view) for view in large)
+    return sorted(large) if apart else [tuple(cv2.boundingRect(drawing.view(np.uint8)))]
 
 
 def _dark_on_light(pixels: Pixels) -> Pixels:
@@ -103,16 +134,16 @@ def _darkness(rgb: Pixels, paper: Pixels) -> Floats:
     ground = resized(cv2.erode(paper, None), rgb.shape[1::-1])
     red, green, blue = cv2.split(cv2.subtract(ground, rgb))
     lightest = cv2.cvtColor(ground, cv2.COLOR_RGB2GRAY)
-    return cv2.GaussianBlur(cv2.max(cv2.max(red, green), blue) / np.maximum(lightest, np.float32(70)), (0, 0), 0.7)
+    return cv2.GaussianBlur(cv2.max(cv2.max(red, green), blue) / np.maximum(lightest, np.float32(70)), (0, 0), 0.5)
 
 
-def _ink(darkness: Floats) -> tuple[Bools, float]:
+def _ink(darkness: Floats) -> Bools:
     """Faint stretches count where they run on from firm ones."""
     firm = darkness[darkness > _FAINTEST]
     pen = float(np.percentile(firm, 85)) if firm.size else 1.0
-    threshold = max(0.6 * _FAINTEST, 0.25 * min(pen, 1))
+    threshold = max(0.6 * _FAINTEST, 0.17 * min(pen, 1))
     count, labels = cv2.connectedComponents((darkness > threshold).view(np.uint8))
-    return (np.bincount(labels[darkness > 1.6 * threshold], minlength=count) > 0)[labels], threshold
+    return (np.bincount(labels[darkness > 1.6 * threshold], minlength=count) > 0)[labels]
 
 
 def _drawing(ink: Bools) -> Bools:

@@ -109,7 +109,7 @@ def _result(study: Study, paints: Sequence[_Paint], dpi: Dpi | None) -> Result[C
 
     def layered() -> tuple[list[Layer], Pixels]:
         flats, shading = _layers(study, paints, size)
-        layers = [Layer.of_ink("Lines", study.lines), Layer("Shading", shading, multiplies=True), Layer("Flats", flats)]
+        layers = [Layer.of_ink("Lines", study.lines), Layer("Shading", shading, "multiply"), Layer("Flats", flats)]
         return layers, _merged(flats, shading, study.lines)
 
     def view() -> Pixels:

@@ -13,7 +13,7 @@ from core.system.arrays import Bools, Floats, Ints
 
 _PRIORS = {Part.SKIN: 0.3, Part.EYES: 0.2, Part.PAPER: 0.7}
 _PART_TRUST, _THING_TRUST = 0.6, 0.5
-_SAME = {Part.SKIN: 0.3, Part.HAIR: 0.55, Part.CLOTHES: 0.58, Part.OTHER: 0.74, Part.LEAVES: 0.5, Part.WOOD: 0.5}
+_SAME = {Part.SKIN: 0.3, Part.HAIR: 0.65, Part.CLOTHES: 0.66, Part.OTHER: 0.74, Part.LEAVES: 0.5, Part.WOOD: 0.5}
 """The least mean cosine within a thing. A part that is not listed is all one thing."""
 _MOST_SEEDS, _MOST_OF_A_PART, _SMALLEST = 250, 16, 150
 _TONE_WEIGHT, _LIT = 0.35, 0.25

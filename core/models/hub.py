@@ -22,16 +22,18 @@ def cached(repository: str, file: str, revision: str | None = None) -> Path | No
 
 def download(repository: str, file: str, revision: str | None = None, bar: Any = None, afresh: bool = False) -> Path:
     """Fetch a file into the Hub's cache, `afresh` even if it is there. `bar` is a tqdm class to tell of progress."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.utils import logging
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     # Its warnings about each retry would bury the one line that says what to do.
     logging.set_verbosity_error()
     disable_progress_bars()
+    # Some hosts set this to decades, which overflows the HTTP client's wait for a connection.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         # Unlike the download, this does not retry for half a minute when there is no network.
-        get_hf_file_metadata(hf_hub_url(repository, file, revision=revision))
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=bar, force_download=afresh))
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError):
         raise LimnerError(f"{repository}: the Hub has no {file} there; check the name and your access") from None

@@ -13,7 +13,7 @@ from core.models.hub import download
 
 SHIPPED = Path(__file__).resolve().parents[2] / "weights"
 MANIFEST = "manifest.json"
-_ADDED_LATER = {"colouriser"}
+_ADDED_LATER = {"colouriser", "flats"}
 
 
 class ModelRecord(BaseModel):
@@ -43,13 +43,14 @@ def weights_source() -> str:
 
 def source_of(graph: str) -> str:
     """A user's weights from before a model was added lack it, so the shipped one serves."""
-    source, model = weights_source(), graph.partition("-")[0]
-    return str(SHIPPED) if model in _ADDED_LATER and not _holds(source, model) else source
+    source = weights_source()
+    return str(SHIPPED) if graph in _ADDED_LATER and not holds(source, graph) else source
 
 
 @cache
-def _holds(source: str, model: str) -> bool:
-    return model in manifest(source)
+def holds(source: str, graph: str) -> bool:
+    """Whether the manifest at `source` lists it."""
+    return any(f"{graph}.onnx" in record.files for record in manifest(source).values())
 
 
 def manifest(source: str) -> dict[str, ModelRecord]:

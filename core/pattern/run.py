@@ -100,7 +100,9 @@ def _find_design(
         yield from within(0.2, 0.5, previews(known, "Placing motifs"))
     uses_given = {motif.id for motif in given} & {motif.id for motif in in_use(placing.layout)}
     if placing.covered() < (0.3 if uses_given else 0.8) and (symmetric := repeat or find_rosette(image)):
-        return (yield from _drawn(picture, symmetric, inks))
+        design = yield from _drawn(picture, symmetric, inks)
+        # One plain shape is symmetric, but no ornament.
+        return design if repeat or len(design.copies) > 1 else None
     yield from within(0.5, 0.8, previews(placing.place_unknown(), "Discovering motifs"))
     if not placing.finish():
         return None

@@ -1,4 +1,4 @@
-"""Outlines as people doodle them: boxier, and further out of proportion, than any photo."""
+"""Outlines as people doodle them: boxier, and further out of proportion, than any flat."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from core.system.arrays import Floats
 from training.garment.sketches import evenly, simplified, wobbled
 
 
-def doodle(rng: np.random.Generator, photographed: Floats) -> Floats:
-    """An outline in the network's square: a photo's, made crude, or one made up."""
+def doodle(rng: np.random.Generator, drafted: Floats) -> Floats:
+    """An outline in the network's square: a flat's, made crude, or one made up."""
     choice = rng.random()
     if choice < 0.45:
-        outline: Floats = photographed * rng.lognormal(0, 0.2, 2)
+        outline: Floats = drafted * rng.lognormal(0, 0.2, 2)
     else:
         half = (_top if choice < 0.74 else _trousers if choice < 0.95 else _skirt)(rng)
         whole = np.vstack([half, (half * [-1, 1])[::-1]]) * 100

@@ -1,4 +1,4 @@
-"""From a garment's photo: its silhouette, its light without its cloth, its seams and folds, and its drape."""
+"""From a garment's photo: its silhouette, its light without its cloth, and its seams and folds."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,9 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy import ndimage
+from skimage.filters import apply_hysteresis_threshold
 from skimage.morphology import skeletonize
 
-from core.garment.frame import DRAPE_SIDE, SIDE, framing
+from core.garment.frame import SIDE, framing
 from core.media.picture import read_picture
 from core.media.pixels import fitted, lab, paper_rgb
 from core.system.arrays import Bools, Floats, Pixels
@@ -24,8 +25,8 @@ class Garment:
 
     mask: Bools
     shading: Floats
-    drape: Floats
-    light: Floats
+    detail: Floats
+    """Without its broad light, and at one contrast."""
     lines: list[Floats]
     """Paths along its seams and deepest folds, the most telling first."""
     flaws: float
@@ -57,7 +58,7 @@ def analyse(rgb: Pixels, mask: Bools) -> Garment:
     printed = inside & ((tint > 11 + 0.15 * np.hypot(*cloth[1:])) | (shading - _blurred(shading, inside, 16) > 0.4))
     known = inside & ~ndimage.binary_dilation(printed, iterations=2)
     known = known if known.sum() > 100 else inside
-    shading = _filled(shading, known)
+    shading = filled(shading, known)
     broad = _blurred(shading, inside, 22)
     detail = shading - broad
     spread = 1.25 * np.abs(detail[inside]).mean() + 1e-3
@@ -71,9 +72,8 @@ def analyse(rgb: Pixels, mask: Bools) -> Garment:
     grain = (detail - cv2.GaussianBlur(detail, (0, 0), 1))[inside]
     flaws = np.median(np.abs(grain)) / 0.026 + 6 * printed.sum() / inside.sum() + max(0, spread - 0.12) * 6
     flaws += max(0, 16 - cloth[0]) / 10
-    light = np.array([*(2 * slopes), np.log(contrast) / 0.15], np.float32)
     lit = detail * contrast + 0.16 * (slopes[0] * x + slopes[1] * y)
-    return Garment(mask, lit.astype(np.float32), _drape(detail, depth, lines), light, lines, float(flaws))
+    return Garment(mask, lit.astype(np.float32), detail, lines, float(flaws))
 
 
 def _blurred(values: Floats, known: Bools, sigma: float) -> Floats:
@@ -84,7 +84,8 @@ def _blurred(values: Floats, known: Bools, sigma: float) -> Floats:
     return total / (weight + 1e-4)
 
 
-def _filled(values: Floats, known: Bools) -> Floats:
+def filled(values: Floats, known: Bools) -> Floats:
+    """Carried on from where they are known."""
     for sigma in (2, 5, 12):
         reached = cv2.dilate(known.view(np.uint8), np.ones((sigma + 1,) * 2, np.uint8)).view(bool)
         values, known = np.where(known, values, _blurred(values, known, sigma)), reached
@@ -100,14 +101,23 @@ def _lines(detail: Floats, inside: Bools) -> list[Floats]:
     return [ndimage.gaussian_filter1d(path, 2.5, axis=0, mode="wrap")[::2] for path in best]
 
 
-def _drape(detail: Floats, depth: Floats, lines: list[Floats]) -> Floats:
-    """The soft folds alone: without seams or edges, which a sketch supplies, and mirrored out past the outline."""
-    seams = np.zeros(detail.shape, np.uint8)
-    cv2.polylines(seams, [line.round().astype(np.int32) for line in lines[:14]], True, 1, 6)
-    soft = cv2.GaussianBlur(_filled(detail, (seams == 0) & (depth > 0)), (0, 0), 1.1)
-    soft, depth = (cv2.resize(each, (DRAPE_SIDE,) * 2, interpolation=cv2.INTER_AREA) for each in (soft, depth))
-    outside = depth < min(7, depth.max() / 2)
-    nearest = ndimage.distance_transform_edt(outside, return_distances=False, return_indices=True)
-    mirrored = (2 * nearest - np.indices(outside.shape)).clip(0, DRAPE_SIDE - 1)
-    soft = (soft * ~outside)[*mirrored]
-    return 0.3 * np.tanh(np.where(outside, cv2.GaussianBlur(soft, (0, 0), 0.8), soft) / 0.3)
+def long_seams(shading: Floats, inside: Bools) -> list[Floats]:
+    """Dark ridges, followed through their faint stretches, the most telling first."""
+    yy, xy, xx = (ndimage.gaussian_filter(shading, 1.3, order=order) for order in ((2, 0), (1, 1), (0, 2)))
+    ridge = ((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)).clip(0) * inside
+    skeleton = skeletonize(apply_hysteresis_threshold(ridge, *np.percentile(ridge[inside], (82, 96))))
+
+    def neighbours() -> Pixels:
+        return cv2.filter2D(skeleton.view(np.uint8), -1, np.ones((3, 3))) - 1
+
+    for _ in range(4):  # Twigs go.
+        skeleton &= neighbours() > 1
+    skeleton = skeletonize(skeleton)
+    skeleton &= neighbours() < 3
+    paths = [c[:, 0] for c in cv2.findContours(skeleton.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]]
+    paths = sorted(
+        (p for p in paths if len(p) > 16), key=lambda p: -ridge[p[:, 1], p[:, 0]].mean() * min(len(p), 200) ** 0.7
+    )
+    return [
+        ndimage.gaussian_filter1d(path.astype(np.float32), 2, axis=0, mode="wrap")[::2] for path in paths[:_MOST_LINES]
+    ]

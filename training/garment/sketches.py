@@ -1,10 +1,10 @@
-"""Sketches made from photos: traced, sparse, wobbly, simplified or flat, and with gaps."""
+"""Outlines and lines in the generator's square: traced, simplified or wobbly, and with gaps."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.garment.frame import SIDE
+from core.garment.frame import SIDE, Line
 from core.system.arrays import Bools, Floats, Pixels
 
 
@@ -44,11 +44,12 @@ def with_gaps(rng: np.random.Generator, outline: Floats, share: float, gaps: int
     return np.split(outline, (lengths.ravel().cumsum()[:-1] * len(outline)).astype(int))[::2]
 
 
-def trimmings(rng: np.random.Generator, outline: Floats, mask: Bools) -> list[Floats]:
+def trimmings(rng: np.random.Generator, outline: Floats, mask: Bools) -> list[tuple[Line, list[Floats]]]:
     """Lines that designers draw and photos hardly show: necklines, plackets, buttons, pockets, hems and panels."""
     (left, top), (right, bottom) = outline.min(0), outline.max(0)
     middle, turn = (left + right) / 2 + rng.normal(0, 3), np.linspace(0, 2 * np.pi, 41)
     ring, paths = np.column_stack([np.cos(turn), np.sin(turn)]), []
+    buttons: list[Floats] = []
     for kind in rng.integers(7, size=rng.integers(1, 7)):
         place = rng.uniform([left, top], [right, bottom])
         if kind == 0:
@@ -58,7 +59,7 @@ def trimmings(rng: np.random.Generator, outline: Floats, mask: Bools) -> list[Fl
             end = rng.choice([bottom, top + rng.uniform(30, 90)])
             paths += [np.linspace([x, top], [x, end], 90) for x in (middle - 4, middle + 5)[: rng.integers(1, 3)]]
         elif kind == 2:
-            paths += [
+            buttons = [
                 [middle, y] + ring * rng.uniform(1, 3.5) for y in np.arange(top + 30, bottom, rng.uniform(18, 45))
             ]
         elif kind == 3:
@@ -69,7 +70,8 @@ def trimmings(rng: np.random.Generator, outline: Floats, mask: Bools) -> list[Fl
         else:
             ends = outline[rng.integers(len(outline)) - np.array([0, rng.integers(len(outline) // 2)])]
             paths.append(np.linspace(ends[0], ends[1], 80))
-    return [piece for path in paths for piece in _within(path, mask)]
+    kinds = {Line.SEAM: paths, Line.BUTTON: buttons}
+    return [(line, [piece for path in own for piece in _within(path, mask)]) for line, own in kinds.items()]
 
 
 def _within(path: Floats, mask: Bools) -> list[Floats]:
@@ -90,26 +92,18 @@ def filled(outline: Floats) -> Bools:
     return cv2.fillPoly(np.zeros((SIDE, SIDE), np.uint8), [(outline * 8).astype(np.int32)], 1, shift=3).view(bool)
 
 
-def sketch(rng: np.random.Generator, outline: Floats, details: list[Floats], roughness: float) -> Pixels:
-    """One drawing of a garment. With `roughness` near 1, strokes miss each other, overshoot, or are left out."""
+def strokes(rng: np.random.Generator, outline: Floats, roughness: float) -> list[Floats]:
+    """An outline as it is drawn. With `roughness` near 1, strokes miss each other, overshoot, or are left out."""
     share = rng.uniform(0.01, 0.12 + 0.18 * roughness) * (rng.random() < 0.4 + 0.35 * roughness)
-    strokes = with_gaps(rng, outline, share, int(rng.integers(1, 6)))
+    parts = with_gaps(rng, outline, share, int(rng.integers(1, 6)))
     if rng.random() < roughness:
-        strokes = [piece for stroke in strokes for piece in np.array_split(stroke, rng.integers(1, 4))]
-        strokes = [_overshot(rng, stroke) + rng.normal(0, 0.8, 2) for stroke in strokes if len(stroke) > 3]
-        if strokes and rng.random() < 0.2:
-            strokes += wobbled(rng, strokes[:2], 2, 120)
-    return drawn(wobbled(rng, strokes + details, rng.uniform(0, 0.9), 45))
+        parts = [piece for part in parts for piece in np.array_split(part, rng.integers(1, 4))]
+        parts = [_overshot(rng, part) + rng.normal(0, 0.8, 2) for part in parts if len(part) > 3]
+        if parts and rng.random() < 0.2:
+            parts += wobbled(rng, parts[:2], 2, 120)
+    return wobbled(rng, parts, rng.uniform(0, 0.9), 45)
 
 
 def _overshot(rng: np.random.Generator, stroke: Floats) -> Floats:
     heading = stroke[-1] - stroke[-4] + rng.normal(0, 2, 2)
     return np.vstack([stroke, stroke[-1] + heading * rng.exponential(0.8)])
-
-
-def masked(rng: np.random.Generator, ink: Pixels) -> Pixels:
-    """A copy with some small squares blanked, as the paper makes for its triplet loss."""
-    ink = ink.copy()
-    for x, y, size in rng.integers([0, 0, 12], [SIDE, SIDE, 40], (rng.integers(4, 14), 3)):
-        ink[y : y + size, x : x + size] = 0
-    return ink

@@ -24,7 +24,7 @@ from training.manga.spreads import SIDE, Spreads
 from training.recipe import Graph, Recipe
 
 _BATCH, _POINTS = 4, 320
-_PAIRS, _FIRST_PAIRS, _HELD_PAIRS = 4000, 24, 32
+_STEPS_A_PAIR, _FIRST_PAIRS, _HELD_PAIRS = 2, 48, 32
 """DINOv2 costs several times what a step of the head does, so each pair is kept, and used about eight times."""
 _PART_WEIGHTS = {Part.SKIN: 2.0, Part.HAIR: 1.5, Part.EYES: 3.0, Part.OTHER: 0.7}
 _NEIGHBOURS = 4
@@ -59,7 +59,8 @@ class ColouriserRecipe(Recipe):
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
         """New pairs come in all through the run, and are drawn more often than old ones."""
-        numbers = ((_FIRST_PAIRS + progress * _PAIRS) * np.sqrt(rng.random(_BATCH))).astype(int)
+        first, count = self.steps_taken.start // _STEPS_A_PAIR, _FIRST_PAIRS + len(self.steps_taken) / _STEPS_A_PAIR
+        numbers = first + (count * np.sqrt(rng.random(_BATCH))).astype(int)
         batch = self._batch(numbers.tolist(), held=False)
         grey, tokens, colour, parts = (each.flip(-1) for each in batch) if rng.random() < 0.5 else batch
         with self.fast_arithmetic():

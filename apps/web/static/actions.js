@@ -239,7 +239,8 @@ export function download(tab, result, format) {
 /** As SVG where either tool works in vectors, since that loses nothing. */
 export function sendOn(tab, result, target) {
   const [own, theirs] = [modeOf(tab, result.work).formats, modeNow(target).formats];
-  const format = own.includes("svg") && [own[0], theirs[0]].includes("svg") ? "svg" : "png";
+  const isVector = own.includes("svg") && [own[0], theirs[0]].includes("svg");
+  const format = modeOf(tab, result.work).sends ?? (isVector ? "svg" : "png");
   setStudio({ open: target.id });
   return load(target, "Bringing the result over", async () => {
     const tile = target.receives && result.pictures.includes("Tile");

@@ -65,12 +65,21 @@ export function SettledInput({ value, ...rest }) {
   return html`<input ref=${input} ...${rest} />`;
 }
 
-function Colour({ control, value, set }) {
-  return html`<div class="row">
-    <${SettledInput} type="color" aria-label=${`${control.label}, picker`} value=${/^#[\da-f]{6}$/i.test(value) ? value : "#808080"} onChange=${({ target }) => set(target.value)} />
-    <${SettledInput} type="text" aria-label=${control.label} placeholder="teal, #3f78b5" value=${value ?? ""} onChange=${({ target }) => set(target.value.trim() || null)} />
-    <button type="button" aria-pressed=${!value} onClick=${() => set(null)}>${control.unset}</button>
-  </div>`;
+/** One colour, or several for a sheet of colourways. */
+function Colours({ control, value, set }) {
+  const colours = [value ?? []].flat();
+  const put = (index, colour) => set(colours.toSpliced(index, 1, colour).filter(Boolean));
+  const row = (colour, index) => {
+    const label = index ? `${control.label} ${index + 1}` : control.label;
+    return html`<div class="row">
+      <${SettledInput} type="color" aria-label=${`${label}, picker`} value=${/^#[\da-f]{6}$/i.test(colour) ? colour : "#808080"} onChange=${({ target }) => put(index, target.value)} />
+      <${SettledInput} type="text" aria-label=${label} placeholder="teal, #3f78b5" value=${colour} onChange=${({ target }) => put(index, target.value.trim())} />
+      <button type="button" aria-pressed=${!colour} onClick=${() => put(index, "")}>${colours.length > 1 ? "Remove" : control.unset}</button>
+    </div>`;
+  };
+  const spare = control.spare.find((each) => !colours.includes(each));
+  return html`${(colours.length ? colours : [""]).map(row)}
+    ${colours.length > 0 && spare && html`<button type="button" onClick=${() => put(colours.length, spare)}>Add a colourway</button>`}`;
 }
 
 /** The picture, one tile, or a size that is typed. */
@@ -103,7 +112,7 @@ export function Control({ tab, mode, work, control }) {
     ${offered.length > 0 && html`<${Choices} name=${name} choices=${offered} value=${value} onChoose=${(each) => set(each)} />`}
     ${kind.startsWith("picture") && html`<${Files} ...${own} />`}
     ${kind === "area" && html`<${Area} ...${own} />`}
-    ${kind === "colour" && html`<${Colour} ...${own} />`}
+    ${kind === "colour" && html`<${Colours} ...${own} />`}
     ${!offered.length && kind === "string" && html`<input type="text" aria-label=${label} placeholder=${unset} value=${value ?? ""} onInput=${({ target }) => set(target.value, true)} />`}
     ${!offered.length && ["integer", "number"].includes(kind) && html`<${NumberField} ...${own} />`}
     ${(why || help) && html`<small>${why ?? help}</small>`}

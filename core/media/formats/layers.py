@@ -1,6 +1,7 @@
 """A layer, as paint programs have them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ class Layer:
 
     name: str
     pixels: Pixels
-    multiplies: bool = False
+    blend: Literal["normal", "multiply", "screen"] = "normal"
 
     @classmethod
     def of_ink(cls, name: str, cover: Pixels) -> "Layer":

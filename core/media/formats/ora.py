@@ -45,7 +45,7 @@ def write(layers: Sequence[Layer], merged: Pixels, dpi: Dpi | None) -> bytes:
 
         put("mimetype", b"image/openraster")
         for layer in layers:
-            source, blend = f"data/{layer.name.lower()}.png", "svg:multiply" if layer.multiplies else "svg:src-over"
+            source, blend = f"data/{layer.name.lower()}.png", f"svg:{layer.blend}".replace("normal", "src-over")
             etree.SubElement(stack, "layer", {"composite-op": blend}, name=layer.name, src=source, x="0", y="0")
             put(source, encode.png(layer.pixels))
         put("stack.xml", etree.tostring(image, encoding="utf-8", xml_declaration=True))

@@ -85,10 +85,10 @@ def write(layers: Sequence[Layer], merged: Pixels, dpi: Dpi | None) -> bytes:
     """The layers are topmost first."""
     if max(merged.shape) > _LONGEST:
         raise LimnerError(f"a PSD may be {_LONGEST:,} px long at most; write this as ORA")
-    psd: Any = PSDImage.frompil(Image.fromarray(merged))
+    # In a document without alpha, psd-tools would turn each layer's transparency into a mask.
+    psd: Any = PSDImage.frompil(Image.fromarray(merged).convert("RGBA"))
     for layer in reversed(layers):
-        blend = BlendMode.MULTIPLY if layer.multiplies else BlendMode.NORMAL
-        psd.create_pixel_layer(Image.fromarray(layer.pixels), layer.name, blend_mode=blend)
+        psd.create_pixel_layer(Image.fromarray(layer.pixels), layer.name, blend_mode=BlendMode[layer.blend.upper()])
     if dpi:
         across, down = (round(each * _FIXED_POINT) for each in dpi)
         resolution = ImageResource(

@@ -130,9 +130,11 @@ def _adopt(layout: Layout, copies: Sequence[Pose], taken: Bools) -> bool:
     find_more(layout, [motif], 0.38)
     solver.step(layout)
     solver.prune(layout)
-    good = [each for each in layout.instances if each.pose.motif is motif and each.fit.error < _MOST_ERROR]
-    # Two small things are alike by chance.
-    if len(good) >= (2 if sum(each.fit.area for each in good) > 2500 else 3) and _is_whole(layout, good):
+    own = [each for each in layout.instances if each.pose.motif is motif]
+    good = [each for each in own if each.fit.error < _MOST_ERROR]
+    # Two small things are alike by chance, and so are the best few of many blobs.
+    least = max(2 if sum(each.fit.area for each in good) > 2500 else 3, len(own) / 2)
+    if len(good) >= least and _is_whole(layout, good):
         return True
     layout.instances = before
     return False

@@ -192,3 +192,10 @@ def refined(detail: Detail, matrix: Floats) -> Floats:
         step = np.linalg.solve(system + (1e-6 + 1e-3 * system.trace()) * np.eye(2), terms.T @ miss.ravel())
         matrix = matrix @ affine(np.eye(2), step.clip(-1, 1))
     return matrix
+
+
+def mismatch_under(detail: Detail, move: Floats) -> float:
+    """0 if the move leaves it as it is, and about 1 if nothing matches."""
+    other = detail.moved(move)
+    power = float((detail.energy * other.seen).sum() + other.energy.sum())
+    return 1 - 2 * float((detail.values * other.values).sum()) / (power + 1e-6)

@@ -9,7 +9,7 @@ import numpy as np
 from core.media.pixels import to_bytes
 from core.pattern.motif import affine, turned
 from core.pattern.repeat import perspective
-from core.pattern.repeat.compare import Comparison, Detail, blurred, mapped, squared, warped
+from core.pattern.repeat.compare import Comparison, Detail, blurred, mapped, mismatch_under, squared, warped
 from core.pattern.repeat.group import Group, box_of, corners_of
 from core.pattern.repeat.register import evenly_lit, registered
 from core.pattern.repeat.sheet import Sheet, Window
@@ -23,7 +23,7 @@ _SEARCH_AREA, _TILT_AREA = 512**2, 280**2
 _CELLS = 6
 """So many repeats each way are copies enough."""
 _MOST_TURN, _MOST_SHEAR = 0.27, 0.1
-_NEARLY_SQUARE = 0.04
+_NEARLY_SQUARE, _WORST_CLEAN = 0.04, 0.3
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,14 @@ def find_repeat(image: Floats) -> Repeat | None:
         return _with_symmetry(sheet, rigid, rigid=True)
     if (flattened := _flattened(sheet)) is not sheet:
         sheet, window = flattened, _window(flattened, _SEARCH_AREA)
-        shifts = find_shifts(sheet.detail(window))
+        shifts = find_shifts(detail := sheet.detail(window))
     if not shifts.size:
+        return None
+    # Wear excuses a poor match. Clean art has none, and its straight edges match along themselves.
+    if (
+        _is_noiseless(image)
+        and max(mismatch_under(detail, affine(np.eye(2), each)) for each in shifts.T) > _WORST_CLEAN
+    ):
         return None
     # Once the cloth is pulled straight, a repeat can be told from a near one.
     group = Group(shifts * window.step)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.pattern.motif import affine
-from core.pattern.repeat.compare import Comparison, Detail, dips, refined
+from core.pattern.repeat.compare import Comparison, Detail, dips, mismatch_under, refined
 from core.system.arrays import Floats
 
 _LEAST_OVERLAP = 0.1
@@ -42,6 +42,10 @@ def find_shifts(detail: Detail, slack: float = 0.7) -> Floats:
         left &= np.abs(shifts @ (shift[1], -shift[0])) > np.linalg.norm(shift) * (
             2 + 0.06 * np.linalg.norm(shifts, axis=1)
         )
+    if len(found) == 1:
+        # Any shift along a straight edge matches, and makes no border.
+        whole, part = (mismatch_under(detail, affine(np.eye(2), share * found[0])) for share in (1, 0.37))
+        found = found if part > whole + 0.02 else []
     return _tidied(found)
 
 

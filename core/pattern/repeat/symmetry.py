@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from core.pattern.motif import affine, turned
-from core.pattern.repeat.compare import Comparison, Detail, dips, refined
+from core.pattern.repeat.compare import Comparison, Detail, dips, mismatch_under, refined
 from core.pattern.repeat.group import Group
 from core.system.arrays import Floats
 from core.system.threads import parallel_map
@@ -44,7 +44,7 @@ def find_moves(detail: Detail, coarse: Detail, shifts: Floats, rigid: bool) -> G
             if depth < _WORST_DIP
         ]
 
-    if shifts.size and _mismatch(detail, affine(np.eye(2), 0.37 * shifts[:, 0])) < 0.02:
+    if shifts.size and mismatch_under(detail, affine(np.eye(2), 0.37 * shifts[:, 0])) < 0.02:
         return Group(shifts)  # Stripes have a mirror everywhere, which would only cut them up.
     if shifts.size:
         moves = [move for move in parallel_map(test, found(list(_linear_parts(shifts)))) if move is not None]
@@ -110,7 +110,7 @@ def _rosette(detail: Detail, turns: list[Floats], mirrors: list[Floats], test: T
         centre = np.linalg.solve(np.eye(2) - turn[:2, :2], turn[:2, 2])
         own = round(math.tau / abs(math.atan2(turn[1, 0], turn[0, 0])))
         orders = range(_MOST_TURNS // own * own, own, -own)
-        likely = (n for n in orders if _mismatch(detail, _about(centre, turned(math.tau / n))) < _WORST_DIP)
+        likely = (n for n in orders if mismatch_under(detail, _about(centre, turned(math.tau / n))) < _WORST_DIP)
         order = next((n for n in likely if test(_about(centre, turned(math.tau / n))) is not None), own)
     linears = [turned(math.tau * step / order) for step in range(order)]
     for mirror in mirrors:
@@ -118,14 +118,8 @@ def _rosette(detail: Detail, turns: list[Floats], mirrors: list[Floats], test: T
         angle = math.atan2(mirror[1, 0], mirror[0, 0])
         for step in (_MIRROR_STEP / 2, _MIRROR_STEP / 6, _MIRROR_STEP / 18)[: 3 if rigid else 2]:
             near = angle + np.radians(step) * np.array([0, -1, 1, -2, 2])
-            angle = min(near, key=lambda each: _mismatch(detail, _about(through, turned(each, mirror=True))))
+            angle = min(near, key=lambda each: mismatch_under(detail, _about(through, turned(each, mirror=True))))
         if (flip := test(_about(through, turned(angle, mirror=True)))) is not None:
             centre = centre if order > 1 else (through + flip[:2] @ (*through, 1)) / 2
             linears += [linear @ flip[:2, :2] for linear in linears]
     return Group(np.zeros((2, 0)), np.array([_about(centre, linear) for linear in linears]))
-
-
-def _mismatch(detail: Detail, move: Floats) -> float:
-    other = detail.moved(move)
-    power = float((detail.energy * other.seen).sum() + other.energy.sum())
-    return 1 - 2 * float((detail.values * other.values).sum()) / (power + 1e-6)

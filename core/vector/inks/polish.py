@@ -35,6 +35,12 @@ def polished(curves: Curves, band: Band | None, tolerances: Floats, steps: int) 
     border = (sides == OUTSIDE).any(1)
     pinned = np.zeros((nodes.max() + 1, 2), bool)
     pinned[nodes[border & (chords.real == 0)], 0] = pinned[nodes[border & (chords.imag == 0)], 1] = True
+    if band is None:
+        # Nothing would bring a long curve back, once a short neighbour had swung its handle round.
+        arriving, leaving = points[:, 3] - points[:, 2], (points[:, 1] - points[:, 0])[following]
+        reach = np.maximum(np.abs(arriving) * ~curves.is_line, np.abs(leaving) * ~curves.is_line[following])
+        swing = np.abs(np.angle(arriving * leaving.conj())) * reach
+        curves = curves._replace(is_smooth=curves.is_smooth & (swing < _LEASH))
     rules = nodes, following, curves.is_line, curves.is_smooth, pinned
     levels = np.zeros(len(points), np.int64)
     for last_round in (False, True):
