@@ -53,8 +53,8 @@ def main() -> None:
     garments = [
         limner.garment(EXAMPLES / "dress.png", fabric=EXAMPLES / "tiles.png", seed=7),
         *(
-            limner.garment(EXAMPLES / f"{name}.png", seed=n)
-            for n, name in enumerate(("dress", "trousers", "hoodie"), 7)
+            limner.garment(EXAMPLES / f"{name}.png", seed=seed, material=material)
+            for name, material, seed in (("dress", "satin", 7), ("trousers", "denim", 0), ("hoodie", "jersey", 9))
         ),
     ]
     Image.fromarray(contact_sheet((r.view() / 255 for r in garments), 4)).save(PICTURES / "garments.jpg", quality=90)

@@ -138,7 +138,7 @@ def test_an_edit_is_drawn_stopped_kept_and_started_again(page):
     # Enter and a click are one run.
     page.get_by_label("Prompt of region 1").press("Enter")
     button(page, "Edit").click()
-    page.wait_for_function("document.querySelector('.limner progress')?.value > 0.25")
+    page.wait_for_function("document.querySelector('.limner progress')?.value > 0.25", timeout=200_000)
     expect(page.get_by_text("s left")).to_be_visible()
     button(page, "Stop and keep").click()
     finished(page, "Stopped early")

@@ -67,7 +67,8 @@ def test_the_8_bit_tower_matches_open_clip_in_value_and_gradient(clip, reference
     view = (as_view(PORTRAIT.floats()) + grain).requires_grad_()
     ours, theirs = clip.images(view.to(clip.device)).cpu(), reference_embedding(reference, view)
     gradients = [torch.autograd.grad(embedding @ text[0], view)[0].flatten() for embedding in (ours, theirs)]
-    assert (ours * theirs).sum() > 0.995
+    # Processors without VNNI round a little more coarsely.
+    assert (ours * theirs).sum() > 0.99
     assert torch.cosine_similarity(*gradients, dim=0) > 0.9
 
 

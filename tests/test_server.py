@@ -151,6 +151,8 @@ def test_a_cancel_reaches_the_svg_worker_and_the_pattern_search_and_no_worker_ou
         workers = process.children()
         process.send_signal(signal.SIGTERM)
         until(lambda: not any(each.is_running() and each.status() != "zombie" for each in workers), 10)
+        # A second signal would cut its tidying short.
+        until(lambda: process.status() == "zombie", 30)
     assert not list((tmp_path / "cache").glob("limner*"))
 
 

@@ -17,7 +17,9 @@ FINEST_PITCH = 3
 class BookOptions(Options):
     """Options of a tool that takes books."""
 
-    page: int = Field(default=1, ge=1, description="Of a book: the page that is shown, and that any hints lie on.")
+    page: int = Field(
+        default=1, ge=1, le=9999, description="Of a book: the page that is shown, and that any hints lie on."
+    )
 
 
 class ScreenOptions(BookOptions):
