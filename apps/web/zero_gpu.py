@@ -17,7 +17,10 @@ def install() -> None:
     """ZeroGPU must have seen its function before the server starts."""
     import gradio as gr
     import spaces
+    from fastapi import Request
 
+    # `spaces` unwraps every request as if it were Gradio's own, but the page's server function gets a bare one.
+    Request.request = property(lambda self: self)  # type: ignore[attr-defined]
     leased = spaces.GPU(duration=lambda work, seconds: seconds)(_in_worker)
 
     def lender(work: Work, seconds: float) -> Iterator[Any]:
