@@ -53,7 +53,7 @@ def main() -> None:
     garments = [
         limner.garment(EXAMPLES / "dress.png", fabric=EXAMPLES / "tiles.png", seed=7),
         *(
-            limner.garment(EXAMPLES / f"{name}.png", seed=seed, material=material)
+            limner.garment(EXAMPLES / f"{name}.png", seed=seed, material=material)  # type: ignore[arg-type]
             for name, material, seed in (("dress", "satin", 7), ("trousers", "denim", 0), ("hoodie", "jersey", 9))
         ),
     ]
