@@ -129,9 +129,7 @@ class Request:
         return pkgutil.resolve_name(tool.entry)(picture, options, **inputs, **carried), "".join(notes)
 
     def _picture(self, reader: Reader) -> Picture:
-        return reader.read(
-            as_picture(page_of(self.work.image, self.work.options.get("page")) if self.tool.books else self.work.image)
-        )
+        return reader.read(as_picture(page_of(self.work.image, self.book, self.work.options.get("page"))))
 
     def _inputs(self, reader: Reader) -> dict[str, Any]:
         def read(given: Given) -> Any:
@@ -164,9 +162,9 @@ def as_picture(file: File) -> File:
     return File(file.name, cache(lambda: result_of(owner.run(file, {})).encode("png")))
 
 
-def page_of(file: File, number: int | None) -> File:
-    """That page, or the first, if the file is a book."""
-    return file if (book := book_in(file)) is None else page_among([page for _, page in book.pages], int(number or 1))
+def page_of(file: File, book: Book | None, number: int | None) -> File:
+    """That page of the file's `book`, or the first. Without one, the file itself."""
+    return file if book is None else page_among([page for _, page in book.pages], int(number or 1))
 
 
 def picture_of(file: File) -> Picture:

@@ -12,6 +12,7 @@ from apps.web.cache import Cache
 from core.catalog import BY_NAME
 from core.errors import LimnerError
 from core.media import encode, marks
+from core.media.book import book_in
 from core.media.file import File
 from core.media.picture import Picture
 from core.project import Drawing
@@ -59,7 +60,7 @@ class Order(BaseModel):
             return Request.of(tool, image, values)
         unmarked = {name: File.at(values[name]) for name in ("mask", "hints") if values.get(name)}
         picture = (
-            picture_of(page_of(image, values.get("page")))
+            picture_of(page_of(image, book_in(image), values.get("page")))
             if image
             else Picture("sketch", Image.new("RGBA", marks.BLANK_SIZE, "white"))
         )

@@ -126,7 +126,8 @@ class Tasks:
         )
 
     def _show(self, file: Path, task: Task, _: Job) -> Iterator[State]:
-        book, picture = book_in(File.at(file)), picture_of(page_of(File.at(file), task.page))
+        book = book_in(given := File.at(file))
+        picture = picture_of(page_of(given, book, task.page))
         levels = pyramid.levels(picture, detail=task.what == "levels")
         yield {
             "status": "done",

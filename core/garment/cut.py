@@ -124,12 +124,11 @@ def cut_of(view: View, reading: Reading, mask: Bools) -> Cut:
     """Seams that nearly meet are taken to meet."""
     walls = reading.marks(Line.SEAM, Line.ZIP) | ~mask
     areas = flats(walls, _WIDEST_GAP * len(mask), 1.4)
+    labels = _fewer(_rejoined(areas, walls, reading))
     coarse, clear = (
         cv2.resize(each, reading.grain.shape[:2], interpolation=cv2.INTER_NEAREST_EXACT)
-        for each in (areas, (~walls).view(np.uint8))
+        for each in (labels, (~walls).view(np.uint8))
     )
-    labels = _fewer(_rejoined(areas, walls, reading))
-    coarse = cv2.resize(labels, coarse.shape, interpolation=cv2.INTER_NEAREST_EXACT)
     panels = []
     for number in range(int(labels.max()) + 1):
         rows, columns = np.nonzero((coarse == number) & (clear > 0))

@@ -14,10 +14,10 @@ _LAYERS = {Piece.INSIDE: -2.0, Piece.BAND: 0.3, Piece.PATCH: 0.7, Piece.COLLAR: 
 """How far each piece lies above the body."""
 
 
-def stroked(paths: Sequence[Floats], zoom: float, side: int, width: float, closed: bool = True) -> Floats:
+def stroked(paths: Sequence[Floats], zoom: float, side: int, width: float) -> Floats:
     """Paths, times `zoom`, from 0 to 1."""
     ink, points = np.zeros((side, side), np.uint8), [((path * zoom - 0.5) * 16).astype(np.int32) for path in paths]
-    cv2.polylines(ink, points, closed, 255, max(1, round(width - 0.7)), cv2.LINE_AA, 4)
+    cv2.polylines(ink, points, True, 255, max(1, round(width - 0.7)), cv2.LINE_AA, 4)
     return ink * np.float32(min(1, width) / 255)
 
 

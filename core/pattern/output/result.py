@@ -91,7 +91,7 @@ def swap(
 
 
 def _files(design: Design) -> VectorFiles:
-    """resvg rounds a `<pattern>`'s period to whole pixels, so the other formats are drawn from the single copies."""
+    """resvg rounds a `<pattern>`'s period to whole pixels, so other formats are mostly drawn from the single copies."""
     files = VectorFiles(partial(design.to_svg, singly=True), design.canvas)
     if design.tile is not None and np.allclose(design.tile.matrix, np.rint(design.tile.matrix), 0, 1e-6):
         # Where it is whole already, the pattern is better: single copies overlap, and draw an edge twice there.
