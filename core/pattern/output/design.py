@@ -38,8 +38,9 @@ class Symmetry:
 
     @property
     def lattice(self) -> list[list[float]] | None:
-        """The shifts, if there are two."""
-        return (self.shifts.T.round(4) + 0.0).tolist() if self.shifts.shape[1] == 2 else None
+        """The shifts, if there are two: the shorter first, or else the one that goes further down."""
+        shifts = (self.shifts.T.round(4) + 0.0).tolist()
+        return sorted(shifts, key=lambda shift: (round(np.hypot(*shift), 2), -shift[1])) if len(shifts) == 2 else None
 
     @property
     def border(self) -> list[float] | None:

@@ -98,7 +98,8 @@ def _reach_of_motifs(repeat: Repeat) -> float:
     figure = np.abs(colours - ground).max(-1) > (0.03 if repeat.rigid else 0.12)
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(figure.view(np.uint8), None))
     sides, areas = stats[1:, 2:4].max(1) * window.step, stats[1:, 4]
-    if not repeat.group.shifts.size and len(sides) == 1 and colours[figure].std(0).max() > 0.1:
+    inside = colours[cv2.erode(figure.view(np.uint8), None).view(bool)]
+    if not repeat.group.shifts.size and len(sides) == 1 and len(inside) and inside.std(0).max() > 0.1:
         return 0  # A medallion is the design itself, and not a motif in it.
     cell = np.abs(repeat.cell()[1]).max()
     alone = (sides < 1.3 * cell) & (sides < 0.8 * window.step * max(window.size))
