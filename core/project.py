@@ -23,7 +23,7 @@ from core.tool import Result, Tool
 VERSION = 2
 """Of all stored formats. Version 1 had no projects."""
 _MEDIA_TYPE, _MANIFEST = b"application/x-limner", "project.json"
-_NAME_OFFSET = 30
+_NAME_OFFSET, _STATE = 30, "state"
 
 Given = File | tuple[File, ...] | str
 """A further input: a file, several, or a preset's name."""
@@ -70,7 +70,8 @@ class StoredResult:
         except ValidationError:
             raise LimnerError("the project's result is damaged; save it again") from None
         pictures = {name: partial(_pixels, file) for name, file in self.pictures.items()}
-        return Result({name: encoder(name) for name in tool.formats}, self.summary, view, facts, pictures)
+        state = self.files[_STATE].read if _STATE in self.files else lambda: (again().state or bytes)()
+        return Result({name: encoder(name) for name in tool.formats}, self.summary, view, facts, pictures, state=state)
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,8 @@ def write(work: Project, result: Result[Any] | None, tool: Tool[Any]) -> bytes:
         unmarked = {name: put("inputs", file) for name, file in work.drawing.unmarked.items()}
         manifest.drawing = _StoredDrawing(strokes=work.drawing.strokes, unmarked=unmarked)
     if result is not None:
-        encoded = ((name, result.encode(name)) for name in filter(encode.writable, tool.formats))
+        encoded = [(name, result.encode(name)) for name in filter(encode.writable, tool.formats)]
+        encoded += [(_STATE, result.state())] if result.state else []
         # One that is over the limit for a member is made again when it is asked for.
         files = {n: put("result", File.holding(f"result.{n}", c)) for n, c in encoded if len(c) <= limits.FILE_BYTES}
         pictures = {

@@ -64,6 +64,8 @@ class Result(Generic[F]):
     """Further pictures by name, such as an error map."""
     sources: tuple[Path, ...] = field(default=(), repr=False)
     """The files that it was made from, which `save` never replaces."""
+    state: Callable[[], bytes] | None = field(default=None, repr=False)
+    """What its tool's actions need besides its formats. A project keeps it."""
 
     def encode(self, kind: str) -> bytes:
         """The content of a file with that extension."""

@@ -9,6 +9,7 @@ import typer
 
 from core.models.registry import SHIPPED
 from training import checkpoint
+from training.edit.palette_recipe import PaletteRecipe
 from training.export import export
 from training.garment.drapes_recipe import DrapesRecipe
 from training.garment.folds_recipe import FoldsRecipe
@@ -21,7 +22,7 @@ from training.paint.recipe import PaintRecipe
 from training.pattern.recipe import FilterRecipe
 from training.recipe import Recipe
 
-_ALL = PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, ColouriserRecipe
+_ALL = PaletteRecipe, PaintRecipe, FilterRecipe, ScreenVaeRecipe, TranslatorRecipe, ColouriserRecipe
 RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (*_ALL, ReaderRecipe, DrapesRecipe, FoldsRecipe)}
 
 

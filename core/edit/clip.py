@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
+from core.edit.transformer import Weights
 from core.edit.vision import VisionTower
 from core.errors import LimnerError
 from core.system import memory
@@ -21,6 +22,7 @@ TEMPLATES = (
     "{}", "{}.", "photo of {}.", "good photo of {}", "close-up photo of {}", "cropped photo of {}",
     "bright photo of {}", "dark photo of {}", "painting of {}", "rendering of {}", "{} art", "drawing of {}",
 )  # fmt: skip
+_WRITTEN = ('the word "{}"', 'text that says "{}"', 'sign that reads "{}"')
 _loading = Lock()
 
 
@@ -30,13 +32,14 @@ class Clip:
     def __init__(self, file: Path, quantize: bool) -> None:
         self._file = file
         self.device = torch.device("cpu")
-        self.images = VisionTower(lambda name: self._mapped(name).clone(), quantize)
+        self._weights = Weights(quantize)
+        self.images = VisionTower(lambda name: self._mapped(name).clone(), self._weights)
         self.text = lru_cache(256)(self._embed_text)
 
     def to_device(self) -> torch.device:
         """Move the image tower to the GPU, if there is one."""
         if self.device.type == "cpu" and torch.cuda.is_available():
-            self.images.to_cuda()
+            self._weights.to_cuda()
             self.device = torch.device("cuda")
         return self.device
 
@@ -46,12 +49,12 @@ class Clip:
             return tensor.float()
 
     @torch.no_grad()
-    def _embed_text(self, prompt: str) -> Tensor:
-        """The prompt's unit embedding, averaged over templates."""
+    def _embed_text(self, prompt: str, unwritten: float = 0) -> Tensor:
+        """The prompt's unit embedding, averaged over templates, and moved so far away from that of its letters."""
         import open_clip
 
         subject = re.sub(r"(?i)^\s*an?\s+", "", prompt)
-        tokens = open_clip.tokenize([template.format(subject) for template in TEMPLATES])
+        tokens = open_clip.tokenize([template.format(subject) for template in (*TEMPLATES, *_WRITTEN)])
         # Attention is causal, so the padding after the longest text can be left out.
         ends = tokens.argmax(dim=1)
         tokens = tokens[:, : int(ends.max()) + 1]
@@ -68,7 +71,8 @@ class Clip:
         norm = self._mapped("ln_final.weight"), self._mapped("ln_final.bias")
         final = functional.layer_norm(state[torch.arange(len(state)), ends], state.shape[-1:], *norm)
         embeddings = functional.normalize(final @ self._mapped("text_projection"), dim=-1)
-        return functional.normalize(embeddings.mean(0), dim=0)
+        meant, written = (functional.normalize(each.mean(0), dim=0) for each in embeddings.split(len(TEMPLATES)))
+        return functional.normalize(meant + unwritten * (meant - written), dim=0)
 
 
 def load_clip(file: Path) -> Clip:

@@ -10,11 +10,11 @@ import numpy as np
 from core.edit.spec import EditOptions
 from core.edit.views import Goal
 from core.media.pixels import border_of
-from core.system.arrays import Floats
+from core.system.arrays import Bools, Floats
 from core.vector.raster import Raster
 from core.vector.scene import Scene
 
-_FLAT_ART_PATHS = 350
+_DARK_BACKDROP, _NEARLY_WHITE = 0.15, 0.85
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class Constraints:
     strength: float
     where: Floats
     """(H, W), from 0 where nothing may change to 1."""
-    flat_art: bool
-    """A few large shapes, as in a logo. They need more room to move than a photograph's many small ones."""
-    subject: Floats
-    """(H, W): 0 on the plain paper around flat art, which keeps its colour, and 1 elsewhere."""
+    figure: Bools
+    """(H, W): what may change, less the plain ground around a drawing."""
+    paper: Floats | None
+    """The colour of a white or clear ground, which stays."""
     pages: int
     """How many pages long the picture is."""
 
@@ -39,16 +39,29 @@ class Constraints:
         return math.sqrt(self.where.size / self.pages)
 
 
-def constraints_of(
-    scene: Scene, image: Floats, goals: Sequence[Goal], weight: Floats | None, options: EditOptions, pages: int
-) -> Constraints:
-    """`weight` is the mask's."""
-    where = np.max([box_map(goal, (scene.width, scene.height)) for goal in goals], axis=0)
-    where = where if weight is None else where * weight
-    flat_art = len(scene) < _FLAT_ART_PATHS * pages
-    subject = subject_of(image, where) if flat_art else np.ones_like(where)
+def constraints_of(image: Floats, where: Floats, options: EditOptions, pages: int) -> Constraints:
+    """`image` is the unedited picture, premultiplied."""
+    border = border_of(image)
+    ground = np.median(border, axis=0)
+    is_plain = (np.abs(border - ground).max(-1) < 0.04).mean() > 0.7
+    figure = where > 0
+    drawn = figure & (np.abs(image - ground).max(-1) > 0.04)
+    seen = ground[:3] + backdrop_of(image) * (1 - ground[3])
+    paper = seen if is_plain and (ground[3] < 0.5 or seen.min() > 0.93) else None
     shape, colour = options.only != "color", options.only != "shape"
-    return Constraints(shape, colour, options.strength, where, flat_art, subject, pages)
+    return Constraints(
+        shape, colour, options.strength, where, drawn if is_plain and drawn.any() else figure, paper, pages
+    )
+
+
+def backdrop_of(image: Floats) -> float:
+    """Behind a transparent picture CLIP sees white, unless the picture would vanish on it."""
+    return _DARK_BACKDROP if image[..., :3].sum() > _NEARLY_WHITE * 3 * image[..., 3].sum() else 1.0
+
+
+def as_seen(image: Floats, backdrop: float) -> Floats:
+    """From premultiplied RGBA to RGB."""
+    return np.asarray(image[..., :3] + backdrop * (1 - image[..., 3:]))
 
 
 def box_map(goal: Goal, size: tuple[int, int]) -> Floats:
@@ -84,13 +97,3 @@ def stiffness(image: Floats) -> Floats:
     xx, xy, yy = (cv2.GaussianBlur((a * b).sum(-1), (0, 0), 10) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
     coherence = np.hypot(xx - yy, 2 * xy) / (xx + yy + 0.01)
     return np.asarray(((coherence - 0.55) / 0.3).clip(0, 1))
-
-
-def subject_of(image: Floats, where: Floats) -> Floats:
-    """(H, W): 0 on the plain or clear paper around a drawing, unless paper is all that the user chose to edit."""
-    border = border_of(image)
-    paper = np.median(border, axis=0)
-    shows = image[..., 3] > 0.1
-    drawn = shows & (np.abs(image - paper).max(-1) > 0.04)
-    is_plain = (np.abs(border - paper).max(-1) < 0.04).mean() > 0.7
-    return (drawn if is_plain and (drawn * where).sum() > 0.01 * where.sum() else shows).astype(np.float32)

@@ -1,18 +1,20 @@
 """Our recipe, which makes a tenth of the paper's views enough."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor
 
-from core.edit.accents import Accents
-from core.edit.enrich import with_more_nodes, with_shading
+from core.edit.flat.lettering import Word
+from core.edit.flat.warp import FlatParameters
 from core.edit.guidance import Loss
 from core.edit.parameterisation import SmoothParameters
 from core.edit.recipe import Parameters, Problem
 from core.edit.regulariser import Regulariser
 from core.edit.views import SIDES, SQUARE, View
 
+_STRUCTURE = 0.5
 _DIRECTION_WITH_SOURCE, _DIRECTION_WITHOUT = 0.35, 0.15
 _LEAST_VIEWS_A_GOAL = 2
 _WIDEST_VIEW, _VIEW_RANGE, _PERSPECTIVE = 1.05, 0.55, 0.09
@@ -28,19 +30,18 @@ class _Schedule:
     cuda_views: int
 
 
-_SCHEDULES = {"draft": _Schedule(50, 2.05, 4, 8), "standard": _Schedule(130, 1.2, 6, 32)}
+_PHOTOGRAPH = {"draft": _Schedule(44, 2.3, 3, 8), "standard": _Schedule(115, 1.4, 5, 32)}
+_FLAT_ART = {"draft": _Schedule(20, 2, 4, 8), "standard": _Schedule(50, 1, 6, 32)}
 
 
-class FastRecipe:
-    """Smooth parameters, a loss that leans on plain likeness, steadier gradients and a regulariser."""
+class _FastRecipe:
+    """A few views, a loss that leans on plain likeness, and steadier gradients."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._schedule = problem, _SCHEDULES[problem.options.quality]
-        self.steps, self.parameters = self._schedule.steps, _parameters(problem)
+    def __init__(self, problem: Problem, schedule: _Schedule, parameters: Parameters, structure: float) -> None:
+        self._problem, self._schedule, self.steps, self.parameters = problem, schedule, schedule.steps, parameters
         direction = _DIRECTION_WITH_SOURCE if problem.options.source else _DIRECTION_WITHOUT
-        self.loss = Loss(direction, likeness=1, padding="reflection", steady=True)
-        self._regulariser = Regulariser(problem.seen, problem.constraints)
-        views = self._schedule.views if problem.on_cpu else self._schedule.cuda_views
+        self.loss = Loss(direction, likeness=1, structure=structure, padding="reflection", steady=True)
+        views = schedule.views if problem.on_cpu else schedule.cuda_views
         self._count = max(views * problem.constraints.pages, _LEAST_VIEWS_A_GOAL * len(problem.goals))
 
     def views(self, step: int) -> list[View]:
@@ -59,22 +60,30 @@ class FastRecipe:
         return views
 
     def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:
-        """With the regulariser's pulls."""
-        return seen.new_tensor(self._regulariser.adjust(gradient.numpy(force=True), seen.numpy(force=True)))
+        """As it is."""
+        return gradient
 
     def pace(self, progress: float) -> float:
         """It falls over the second half, so that the picture settles."""
         return self._schedule.pace * self._problem.options.strength * min(1, 2.2 * (1.03 - progress))
 
 
-def _parameters(problem: Problem) -> Parameters:
-    scene, constraints = problem.scene, problem.constraints
-    # A copy's stand-ins must stay as its symbol has them.
-    if not constraints.flat_art or any(scene.copies):
-        return SmoothParameters(scene, problem.image, problem.goals, constraints)
-    scene = with_more_nodes(scene, constraints) if constraints.shape else scene
-    scene = with_shading(scene, constraints) if constraints.colour else scene
-    parameters = SmoothParameters(scene, problem.image, problem.goals, constraints)
-    if constraints.shape and constraints.colour:
-        return Accents(parameters, problem.image, constraints, problem.rng)
-    return parameters
+class PhotoRecipe(_FastRecipe):
+    """Every path may change, and DINOv2 holds the structure."""
+
+    def __init__(self, problem: Problem) -> None:
+        parameters = SmoothParameters(problem.scene, problem.image, problem.goals, problem.constraints)
+        super().__init__(problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE)
+        self._regulariser = Regulariser(problem.seen, problem.constraints)
+
+    def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:
+        """With the regulariser's pulls."""
+        return seen.new_tensor(self._regulariser.adjust(gradient.numpy(force=True), seen.numpy(force=True)))
+
+
+class FlatRecipe(_FastRecipe):
+    """Only the warp, since the colourway is chosen by then. It cannot spoil the structure."""
+
+    def __init__(self, problem: Problem, held: Sequence[Word]) -> None:
+        parameters = FlatParameters(problem.scene, problem.seen, problem.constraints, held)
+        super().__init__(problem, _FLAT_ART[problem.options.quality], parameters, 0)

@@ -1,7 +1,8 @@
-"""The CLIP loss over views of the picture, and its gradient."""
+"""The losses over views of the picture, and their gradient."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -10,54 +11,94 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.edit.clip import Clip
+from core.edit.structure import SIDE, StructureTower
 from core.edit.views import SQUARE, Goal, View, whole_view
 from core.system.arrays import Floats
 from core.system.threads import budget, parallel_map
 
 _CPU_CHUNK, _CUDA_CHUNK = 4, 72
+_STRUCTURE_VIEWS = 6
+"""For each goal. They are shifted against one another, so that no patch's edge stays in one place."""
 _LOSS_SCALE = 16
 """Keeps half-precision gradients from underflowing. Every optimiser here ignores the scale."""
 
 
 @dataclass(frozen=True)
 class Loss:
-    """The weights of its two terms, and how views are taken."""
+    """The weights of its terms, and how views are taken."""
 
     direction: float
     """A view's embedding should move from its goal's first one as the text's does from source to prompt."""
     likeness: float
     """It should simply be like the prompt's."""
+    structure: float
+    """The length of the gradient that holds the structure, over that of CLIP's."""
     padding: str
     steady: bool
     """See `VisionTower`."""
+
+
+@dataclass(frozen=True)
+class Networks:
+    """Flat art and the paper's recipe do without DINOv2."""
+
+    clip: Clip
+    structure: StructureTower | None
 
 
 class Guidance:
     """Scores views against their goals."""
 
     def __init__(
-        self, clip: Clip, goals: Sequence[Goal], targets: Sequence[Floats], origin: Floats, start: Floats, loss: Loss
+        self,
+        networks: Networks,
+        goals: Sequence[Goal],
+        targets: Sequence[Floats],
+        origin: Floats,
+        start: Floats,
+        loss: Loss,
     ) -> None:
         """`targets` and `origin` embed the prompts and the source. `start` is the unedited RGB picture."""
-        self._clip, self._terms = clip, loss
-        self._targets = torch.tensor(np.array(targets), device=clip.device)
+        self._clip, self._tower, self._goals, self._terms = networks.clip, networks.structure, goals, loss
+        self._targets = torch.tensor(np.array(targets), device=self._clip.device)
         self._directions = functional.normalize(self._targets - self._targets.new_tensor(origin), dim=-1)
         picture = self._tensor(torch.from_numpy(start))
         self._starts = torch.cat([self._embed(picture, [whole_view(goals, goal, 1)]) for goal in range(len(goals))])
+        self._held, self._turn = cache(partial(self._structure, picture)), 0
 
     def gradient(self, image: Tensor, views: Sequence[View]) -> Tensor:
         """The gradient at the RGB picture (H, W, 3), on that picture's device. Memory is bounded by a chunk a core."""
         picture, on_cpu = self._tensor(image), self._clip.device.type == "cpu"
-        lanes, chunk = (min(budget(), len(views)), _CPU_CHUNK) if on_cpu else (1, _CUDA_CHUNK)
+        holds = self._terms.structure > 0
+        # The structure's view is the first lane's first, and costs about as much as one of CLIP's.
+        work: list[View | None] = [*[None] * holds, *views]
+        lanes, chunk = (min(budget(), len(work)), _CPU_CHUNK) if on_cpu else (1, _CUDA_CHUNK)
+        self._turn += 1
 
         def run(lane: int) -> Tensor:
-            leaf, mine = picture.detach().requires_grad_(), views[lane::lanes]
+            mine = [view for view in work[lane::lanes] if view is not None]
+            leaves = torch.stack([picture, picture]).requires_grad_()
+            if holds and not lane:
+                turn = self._turn % (_STRUCTURE_VIEWS * len(self._goals))
+                torch.autograd.backward((self._structure(leaves[1], turn) - self._held(turn)).square().sum())
             for start in range(0, len(mine), chunk):
-                torch.autograd.backward(_LOSS_SCALE * self._loss(leaf, mine[start : start + chunk]))
-            assert leaf.grad is not None
-            return leaf.grad
+                torch.autograd.backward(_LOSS_SCALE * self._loss(leaves[0], mine[start : start + chunk]))
+            assert leaves.grad is not None
+            return leaves.grad
 
-        return torch.stack(parallel_map(run, range(lanes))).sum(0)[0].permute(1, 2, 0).to(image.device)
+        pull, hold = torch.stack(parallel_map(run, range(lanes))).sum(0)
+        pull = pull + self._terms.structure * pull.norm() / (hold.norm() + 1e-12) * hold
+        return pull[0].permute(1, 2, 0).to(image.device)
+
+    def _structure(self, picture: Tensor, turn: int) -> Tensor:
+        assert self._tower is not None
+        number, goal = divmod(turn, len(self._goals))
+        origin, size = np.reshape(self._goals[goal].box, (2, 2))
+        inset = np.random.default_rng(number).uniform(-0.02, 0.07, (2, 2))
+        corners = origin + size * (inset[0] + SQUARE * (1 - inset.sum(0)))
+        return self._tower(
+            self._sampled(picture, [View(goal, corners[[1, 0, 3, 2]] if number % 2 else corners, 1, SIDE)])
+        )
 
     def _loss(self, picture: Tensor, views: Sequence[View]) -> Tensor:
         goals = [view.goal for view in views]
@@ -70,6 +111,9 @@ class Guidance:
         return losses @ losses.new_tensor([view.weight for view in views])
 
     def _embed(self, picture: Tensor, views: Sequence[View]) -> Tensor:
+        return self._clip.images(self._sampled(picture, views), self._terms.steady)
+
+    def _sampled(self, picture: Tensor, views: Sequence[View]) -> Tensor:
         side = views[0].side
         corners = [(2 * view.corners / (picture.shape[3], picture.shape[2]) - 1).astype(np.float32) for view in views]
         maps = picture.new_tensor(np.array([cv2.getPerspectiveTransform(SQUARE, quad) for quad in corners]))
@@ -78,7 +122,7 @@ class Guidance:
         projected = (steps * across + origin) + steps[:, None] * down
         grid = (projected[:, :2] / projected[:, 2:]).permute(0, 2, 3, 1).reshape(1, -1, side, 2)
         sampled = functional.grid_sample(picture, grid, padding_mode=self._terms.padding, align_corners=False)
-        return self._clip.images(sampled.view(3, -1, side, side).transpose(0, 1), self._terms.steady)
+        return sampled.view(3, -1, side, side).transpose(0, 1)
 
     def _tensor(self, image: Tensor) -> Tensor:
         return image.to(self._clip.device, torch.float32).permute(2, 0, 1).contiguous()[None]

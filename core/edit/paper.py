@@ -25,7 +25,7 @@ class PaperRecipe:
     """The directional loss alone, over each whole box and its patches, with plain Adam."""
 
     steps = 150
-    loss = Loss(direction=1, likeness=0, padding="zeros", steady=False)
+    loss = Loss(direction=1, likeness=0, structure=0, padding="zeros", steady=False)
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem

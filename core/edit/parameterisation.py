@@ -1,7 +1,7 @@
-"""The numbers that our recipe optimises, and how they become a scene."""
+"""The numbers that our recipe optimises in a photograph, and how they become a scene."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.edit.constraints import Constraints, box_map, sample, stiffness, visible_means
-from core.edit.enrich import long_line
 from core.edit.parameter import AdamParameter
 from core.edit.views import Goal
 from core.system.arrays import Floats
@@ -23,29 +22,18 @@ _BASIS = torch.tensor([[1.0, 1.0, 1.0], [1.0, -0.25, -1.0], [0.5, -0.5, 0.6]])
 """Luma, warm to cool, and magenta to green, as RGB."""
 
 
-@dataclass(frozen=True)
-class _Rates:
-    """Step sizes, in pixels of a 448 px picture or in colour from 0 to 1."""
-
-    warps: tuple[float, float, float]
-    point: float
-    chroma: float
-    matrix: float
-    stiffness: float
-    """How much of the fine movement a straight edge resists."""
-
-
-_PHOTOGRAPH = _Rates(warps=(0.2, 0.15, 0.1), point=0.03, chroma=0.0035, matrix=0.002, stiffness=0.9)
-_FLAT_ART = _Rates(warps=(0.3, 0.22, 0.06), point=0.012, chroma=0.006, matrix=0.006, stiffness=0.5)
-_LUMA_RATE, _WASH_RATE = 0.014, 0.003
+_WARP_RATES, _POINT_RATE = (0.2, 0.15, 0.1), 0.03
+"""In pixels of a 448 px picture."""
+_LUMA_RATE, _CHROMA_RATE, _WASH_RATE, _MATRIX_RATE = 0.014, 0.0035, 0.003, 0.002
+_STIFFNESS = 0.9
+"""How much of the fine movement a straight edge resists."""
 
 
 class SmoothParameters:
     """Points move mostly with smooth warps, and colours mostly in luma, so that few views give a clean picture."""
 
     def __init__(self, start: Scene, picture: Floats, goals: Sequence[Goal], constraints: Constraints) -> None:
-        self._start, self._constraints, self._rig = start, constraints, Rig(start, long_line(constraints))
-        rates = _FLAT_ART if constraints.flat_art else _PHOTOGRAPH
+        self._start, self._constraints, self._rig = start, constraints, Rig(start, constraints.span / 5)
         size = np.array([start.width, start.height], np.float32)
         unit = constraints.span / 448
 
@@ -57,15 +45,15 @@ class SmoothParameters:
 
         self._point_places = positions(start.points)
         self._mobility = torch.tensor(sample(constraints.where, start.points)[..., None])
-        self._pliancy = torch.tensor(1 - rates.stiffness * sample(stiffness(picture), start.points)[..., None])
+        self._pliancy = torch.tensor(1 - _STIFFNESS * sample(stiffness(picture), start.points)[..., None])
         self._warps = [
-            AdamParameter((1, 2, *cells(n)), rate * unit) for n, rate in zip(_WARP_CELLS, rates.warps, strict=True)
+            AdamParameter((1, 2, *cells(n)), rate * unit) for n, rate in zip(_WARP_CELLS, _WARP_RATES, strict=True)
         ]
-        self._nudges = AdamParameter(start.points.shape, rates.point * unit)
+        self._nudges = AdamParameter(start.points.shape, _POINT_RATE * unit)
 
         y, x = np.indices(constraints.where.shape) + 0.5
         boxes = [box_map(goal, (start.width, start.height)) for goal in goals]
-        area, means = visible_means(start, [x, y, constraints.where * constraints.subject, *boxes])
+        area, means = visible_means(start, [x, y, constraints.where, *boxes])
         # A stop that does not show yet takes the place of its path's first point.
         first = start.points[start.curve_starts[owners(start.stop_starts)], 0]
         guesses = np.column_stack([first, *(sample(field, first) for field in (constraints.where, *boxes))])
@@ -74,9 +62,9 @@ class SmoothParameters:
         self._adjustable = torch.tensor(((means[:, 2:3] - 0.25) / 0.65).clip(0, 1), dtype=torch.float32)
         self._membership = torch.tensor(means[:, 3:], dtype=torch.float32)
         self._colours = torch.tensor(start.colours)
-        self._tints = AdamParameter((len(area), 3), (_LUMA_RATE, rates.chroma, rates.chroma))
+        self._tints = AdamParameter((len(area), 3), (_LUMA_RATE, _CHROMA_RATE, _CHROMA_RATE))
         self._washes = [AdamParameter((1, 3, *cells(count)), _WASH_RATE) for count in _COLOUR_CELLS]
-        self._matrices = AdamParameter((len(goals), 4, 3), rates.matrix)
+        self._matrices = AdamParameter((len(goals), 4, 3), _MATRIX_RATE)
         self._posed: list[Tensor] = []
 
     def scene(self) -> Scene:

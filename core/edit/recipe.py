@@ -8,6 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from core.edit.constraints import Constraints
+from core.edit.flat.lettering import Word
 from core.edit.guidance import Loss
 from core.edit.spec import EditOptions
 from core.edit.views import Goal, View
@@ -28,6 +29,8 @@ class Problem:
     """The same in RGB, as CLIP sees it."""
     goals: Sequence[Goal]
     constraints: Constraints
+    words: Sequence[Word]
+    """Flat art's lettering."""
     options: EditOptions
     on_cpu: bool
     rng: np.random.Generator

@@ -11,17 +11,17 @@ from core.edit.constraints import Constraints
 from core.system.arrays import Floats
 
 # Each pull is a share of CLIP's own gradient.
-_FEATURES, _FLAT_FEATURES, _TONE, _BOLDNESS, _VIVIDNESS, _CALM = 0.28, 0.02, 0.1, 0.08, 0.6, 0.08
+_FEATURES, _TONE, _BOLDNESS, _VIVIDNESS, _CALM = 0.28, 0.1, 0.08, 0.6, 0.08
 
 
 class Regulariser:
     """Adds to CLIP's gradient some pulls that depend on the unedited RGB picture."""
 
     def __init__(self, start: Floats, constraints: Constraints) -> None:
-        self._photographic = constraints.colour and not constraints.flat_art
+        self._photographic = constraints.colour
         self._luma = _luma(start)
         features = (np.abs(self._luma - _wide(self._luma)) / 0.1).clip(0, 2) ** 2
-        self._features = features * (_FLAT_FEATURES if constraints.flat_art else _FEATURES) / constraints.strength
+        self._features = features * _FEATURES / constraints.strength
         marks = np.abs(_marks(self._luma))
         self._contrast = (1 + min(constraints.strength, 1.3)) * _wide(marks) + 0.02
         smooth = (1 - _wide(marks, 15) / 0.03).clip(0)

@@ -7,8 +7,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from core.errors import OptionError
 from core.ink_options import InkOptions
-from core.tool import EXAMPLES, ONE_OR_MANY, Facts, Input, Options, Repeated, Sample, Seed, Tool
+from core.tool import EXAMPLES, ONE_OR_MANY, Action, Facts, Input, Options, Repeated, Sample, Seed, Tool
 
+CLIP_FILE = "timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"
+"""open_clip's `ViT-B-32-quickgelu`, pretrained `openai`."""
 _LONGEST_PROMPT = 300
 
 
@@ -99,6 +101,9 @@ class EditOptions(Options):
     )
     paths: int | None = TraceOptions.model_fields["paths"]  # type: ignore[assignment]
     seed: Seed = 0
+    size: int | None = Field(
+        default=None, ge=16, le=8192, description="The longer side of the PNG, in pixels. Without it, the input's."
+    )
 
     @property
     def origin(self) -> str:
@@ -122,6 +127,15 @@ class VectorFacts(Facts):
     paths: int
     copies: int
     """Of symbols, from a painting or a pattern."""
+
+
+class EditFacts(VectorFacts):
+    """What `edit` made, and where `steer` has put it."""
+
+    shape: float = 1
+    color: float = 1
+    colorway: int = 1
+    colorways: int = 1
 
 
 class TraceFacts(VectorFacts):
@@ -148,11 +162,18 @@ EDIT = Tool(
     "edit",
     "Change a picture or an SVG by describing it, and get a layered SVG.",
     EditOptions,
-    VectorFacts,
+    EditFacts,
     ("svg", "png", "pdf", "webp"),
     "core.edit.run:edit",
     Sample(EXAMPLES / "astronaut.jpg", {"prompt": "stained glass"}),
     (Input("mask", "A picture that is white where the edit may happen."),),
+    (
+        Action(
+            "steer",
+            "shape=0..1.5 or color=0..1.5: how much of the edit shows. colorway=1..4: another for flat art.",
+            "core.edit.result:steer",
+        ),
+    ),
     queue="slow",
     gpu=True,
     positional=("prompt", "region", "only", "quality", "strength", "source", "paths", "seed", "mask"),

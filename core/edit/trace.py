@@ -7,7 +7,7 @@ import numpy as np
 
 from core.edit.spec import TraceFacts, TraceOptions, VectorFacts
 from core.media import encode
-from core.media.canvas import Canvas
+from core.media.canvas import Canvas, Size
 from core.media.picture import Picture
 from core.media.pixels import fitted, on_white, option_colour
 from core.media.strips import pages_in, shrunk_to_page_area
@@ -53,13 +53,13 @@ def trace(picture: Picture, options: TraceOptions) -> Frames:
 
 
 def result_of(
-    parts: Sequence[SvgPart], canvas: Canvas, title: str = "", **more: Callable[[], bytes]
+    parts: Sequence[SvgPart], canvas: Canvas, title: str = "", size: Size | None = None, **more: Callable[[], bytes]
 ) -> Result[VectorFacts]:
-    """The parts as SVG, PNG, PDF and `more` formats."""
+    """The parts as SVG, PNG, PDF and `more` formats. `size` is the PNG's."""
     owners = [copy for part in parts for copy in part.scene.copies]
-    facts = VectorFacts(size=canvas.size, paths=owners.count(None), copies=len(set(owners) - {None}))
+    facts = VectorFacts(size=size or canvas.size, paths=owners.count(None), copies=len(set(owners) - {None}))
     copies = f" and {counted(facts.copies, 'copy', 'copies')} of symbols" if facts.copies else ""
-    files = VectorFiles(lambda canvas: write_svg(parts, canvas, title), canvas)
+    files = VectorFiles(lambda canvas: write_svg(parts, canvas, title), canvas, size)
     return Result(files.encoders | more, counted(facts.paths, "path") + copies, files.view, facts)
 
 

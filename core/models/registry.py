@@ -13,7 +13,7 @@ from core.models.hub import download
 
 SHIPPED = Path(__file__).resolve().parents[2] / "weights"
 MANIFEST = "manifest.json"
-_ADDED_LATER = {"colouriser", "flats"}
+_ADDED_LATER = {"colouriser", "flats", "palette"}
 
 
 class ModelRecord(BaseModel):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from core.media import encode
-from core.media.canvas import Canvas
+from core.media.canvas import Canvas, Size
 from core.media.svg.resvg import svg_pixels, svg_png
 from core.system.arrays import Pixels
 
@@ -13,11 +13,12 @@ from core.system.arrays import Pixels
 class VectorFiles:
     """SVG, PNG and PDF. All are drawn from the SVG that `write` makes for a canvas, so they cannot differ."""
 
-    def __init__(self, write: Callable[[Canvas], str], canvas: Canvas) -> None:
-        self._write, self._canvas = cache(write), canvas
+    def __init__(self, write: Callable[[Canvas], str], canvas: Canvas, size: Size | None = None) -> None:
+        """`size` is the PNG's, if not the canvas's."""
+        self._write, self._canvas, self._size = cache(write), canvas, size or canvas.size
         self.encoders: dict[str, Callable[[], bytes]] = {
             "svg": lambda: self._write(canvas).encode(),
-            "png": lambda: encode.with_dpi(svg_png(self._in_pixels(), canvas.size), canvas.dpi),
+            "png": lambda: encode.with_dpi(svg_png(self._in_pixels(), self._size), canvas.at(self._size).dpi),
             "pdf": lambda: encode.pdf(self._write(replace(canvas, nominal=False))),
         }
 
@@ -27,7 +28,7 @@ class VectorFiles:
 
     def view(self) -> Pixels:
         """At the size of a screen."""
-        return svg_pixels(self._in_pixels(), encode.screen_size(self._canvas.size))
+        return svg_pixels(self._in_pixels(), encode.screen_size(self._size))
 
     def _in_pixels(self) -> str:
         return self._write(Canvas(*self._canvas.size))

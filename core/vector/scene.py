@@ -32,6 +32,16 @@ class Fill:
 
 
 @dataclass(frozen=True)
+class Name:
+    """What an SVG calls a group or a path. Either text may be empty."""
+
+    id: str
+    label: str
+    group: int | None
+    """Tells groups apart. A path has none."""
+
+
+@dataclass(frozen=True)
 class Shape:
     """One path while a scene is being built."""
 
@@ -42,6 +52,8 @@ class Shape:
     even_odd: bool = False
     copy: "Copy | None" = None
     """The `<use>` that it stands in for."""
+    names: tuple[Name, ...] = ()
+    """From an SVG: the groups around it, outermost first, and then its own name if it has one."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,7 @@ class Scene:
     layers: tuple[str, ...]
     """The name of each path's group."""
     copies: tuple["Copy | None", ...]
+    names: tuple[tuple[Name, ...], ...]
 
     @classmethod
     def pack(cls, width: int, height: int, shapes: Sequence[Shape]) -> "Scene":
@@ -89,6 +102,7 @@ class Scene:
             foci=np.array([fill.focus for fill in fills], np.float32).reshape(-1, 2),
             layers=tuple(shape.layer for shape in shapes),
             copies=tuple(shape.copy for shape in shapes),
+            names=tuple(shape.names for shape in shapes),
         )
 
     def __len__(self) -> int:
@@ -103,7 +117,7 @@ class Scene:
             style = int(self.kinds[path]), int(self.spreads[path]), self.frames[path], tuple(self.foci[path])
             fill = Fill(self.colours[stops], self.offsets[stops], *style)
             outline = contours[self.path_starts[path] : self.path_starts[path + 1]]
-            shapes.append(Shape(outline, fill, layer, bool(self.even_odd[path]), self.copies[path]))
+            shapes.append(Shape(outline, fill, layer, bool(self.even_odd[path]), self.copies[path], self.names[path]))
         return shapes
 
     def resized(self, width: int, height: int) -> "Scene":

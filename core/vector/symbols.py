@@ -7,7 +7,7 @@ is written, the stand-ins become a `<use>` again, with the matrix and the colour
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -148,6 +148,30 @@ class Ties:
         for symbol, _, _, stops in self._groups:
             change[stops] = (change[stops] if symbol.tinted is not None else change[stops].mean(0)) * [1, 1, 1, 0]
         return change
+
+
+def redrawn(start: Scene, moved: Scene) -> Scene:
+    """`moved`, in which all copies of a symbol have been bent alike, with its symbols bent to match."""
+    symbols: dict[Symbol, Symbol] = {}
+    for each in placements(start):
+        curves = slice(*start.curve_starts[[each.paths.start, each.paths.stop]])
+        symbol, moves = each.copy.symbol, moved.points[curves] - start.points[curves]
+        if symbol not in symbols and symbol.exact and moves.any():
+            back = np.linalg.inv((each.transform @ each.copy.from_symbol)[:2, :2])
+            art = replace(symbol.stand_in, points=(symbol.stand_in.points + moves @ back.T).astype(np.float32))
+            symbols[symbol] = replace(symbol, art=art, stand_in=art)
+
+    @cache
+    def tiling_of(tiling: Tiling) -> Tiling:
+        return replace(tiling, uses=tuple(map(copy_of, tiling.uses)))
+
+    @cache
+    def copy_of(copy: Copy) -> Copy:
+        return replace(
+            copy, symbol=symbols.get(copy.symbol, copy.symbol), tiling=copy.tiling and tiling_of(copy.tiling)
+        )
+
+    return replace(moved, copies=tuple(copy and copy_of(copy) for copy in moved.copies))
 
 
 def detached(scene: Scene) -> Scene:

@@ -35,12 +35,12 @@ _FAITHFUL = 30.0
 def vectorize(
     picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None, symbols: bool = True
 ) -> Stage[SvgPart]:
-    """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round.
+    """The picture as a scene of its own size. `regions`, in its pixels, each get a finer round in a photo.
 
     With `symbols`, Limner's own SVG keeps them. Whoever writes plain paths alone must do without.
     """
     yield Preview(0, "Tracing")
-    if not regions and (art := flat_art(picture, paths)) is not None:
+    if (art := flat_art(picture, paths)) is not None:
         part = art.part()
         return replace(part, scene=part.scene.resized(*picture.size))
     return (yield from vectorize_shaded(picture, paths, regions, symbols))

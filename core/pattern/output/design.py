@@ -40,7 +40,9 @@ class Symmetry:
     def lattice(self) -> list[list[float]] | None:
         """The shifts, if there are two: the shorter first, or else the one that goes further down."""
         shifts = (self.shifts.T.round(4) + 0.0).tolist()
-        return sorted(shifts, key=lambda shift: (round(np.hypot(*shift), 2), -shift[1])) if len(shifts) == 2 else None
+        return (
+            sorted(shifts, key=lambda shift: (round(abs(complex(*shift)), 2), -shift[1])) if len(shifts) == 2 else None
+        )
 
     @property
     def border(self) -> list[float] | None:

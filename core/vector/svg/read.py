@@ -1,6 +1,7 @@
 """Walks an SVG into filled shapes, setting aside the elements that a scene cannot hold."""
 
 import copy
+import itertools
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -13,7 +14,7 @@ from picosvg.svg_transform import Affine2D
 from core.media.svg.css import INHERITED
 from core.media.svg.document import SvgDocument
 from core.media.svg.values import SVG, Element, href, length, numbers, referred_id, tag
-from core.vector.scene import Fill, Scene, Shape
+from core.vector.scene import Fill, Name, Scene, Shape
 from core.vector.svg import outline
 from core.vector.svg.copies import CopyReader
 from core.vector.svg.outline import SHAPES, UnsupportedError, Viewport, combined, transform_of
@@ -31,6 +32,7 @@ class _Area:
     path: pathops.Path
     fill: Fill
     layer: str
+    names: tuple[Name, ...] = ()
 
 
 _Part = _Area | Shape | Element
@@ -55,13 +57,15 @@ class Drawing:
         root = self._document.root
         self._named = {element.get("id", ""): element for element in reversed(list(root.iter())) if element.get("id")}
         self._copies = CopyReader(self._document, self._named, self._read_symbol_path)
-        self._size = size
+        self._size, self._groups = size, itertools.count()
         self._expand_uses()
         self._clip_union = cache(self._join_clip)
         canvas = document.canvas
         scale = Affine2D.identity().scale(size[0] / canvas.width, size[1] / canvas.height)
         self.parts: list[Shape | Element] = [
-            outline.shape_of(part.path, part.fill, part.layer) if isinstance(part, _Area) else part
+            replace(outline.shape_of(part.path, part.fill, part.layer), names=part.names)
+            if isinstance(part, _Area)
+            else part
             for part in self._read(root, _Place(INHERITED, scale, (canvas.width, canvas.height), "drawing"))
         ]
 
@@ -112,9 +116,15 @@ class Drawing:
             parts = self._read_group(element, place) if tag(element) in _GROUPS else self._read_shape(element, place)
             if (clip := self._named.get(referred_id(element.get("clip-path", "")) or "")) is not None:
                 parts = _clipped(parts, self._clip_outline(clip, place, parts), self._size)
-            return _faded(parts, fraction(element.get("opacity")))
+            return self._named_after(element, _faded(parts, fraction(element.get("opacity"))))
         except UnsupportedError:
             return [element]
+
+    def _named_after(self, element: Element, parts: list[_Part]) -> list[_Part]:
+        name = Name(element.get("id", ""), _label(element), next(self._groups) if tag(element) == "g" else None)
+        if tag(element) != "g" and (tag(element) in _GROUPS or not name.id + name.label):
+            return parts
+        return [replace(part, names=(name, *part.names)) if isinstance(part, _Area | Shape) else part for part in parts]
 
     def _read_group(self, element: Element, place: _Place) -> list[_Part]:
         children, window, root = list(element), None, self._document.root
@@ -123,8 +133,7 @@ class Drawing:
         elif tag(element) == "switch":
             children = [child for child in children if tag(child) in _DRAWN and _applies(child)][:1]
         elif element.getparent() is root:
-            name = element.get("{http://www.inkscape.org/namespaces/inkscape}label") or element.get("id") or ""
-            place = replace(place, layer=name or place.layer)
+            place = replace(place, layer=_label(element) or element.get("id") or place.layer)
         parts = [part for child in children for part in self._read(child, place)]
         overflows = element is root or element.get("overflow") in ("visible", "auto")
         return parts if window is None or overflows else _clipped(parts, window, self._size)
@@ -183,6 +192,11 @@ class Drawing:
         return union
 
 
+def _label(element: Element) -> str:
+    """Inkscape's, or Illustrator's."""
+    return element.get("{http://www.inkscape.org/namespaces/inkscape}label") or element.get("data-name", "")
+
+
 def _applies(element: Element) -> bool:
     return "requiredExtensions" not in element.attrib and "en" in element.get("systemLanguage", "en")
 
@@ -230,6 +244,6 @@ def _faded(parts: list[_Part], opacity: float) -> list[_Part]:
             path = combined(part.path, hidden, pathops.PathOp.DIFFERENCE) if len(hidden) else part.path
             if 1 < len(parts) <= _MOST_TO_SEPARATE and part.fill.colours[:, 3].min() == 1:
                 hidden = combined(hidden, part.path, pathops.PathOp.UNION)
-            part = _Area(path, replace(part.fill, colours=part.fill.colours * [1, 1, 1, opacity]), part.layer)
+            part = replace(part, path=path, fill=replace(part.fill, colours=part.fill.colours * [1, 1, 1, opacity]))
         faded.append(part)
     return faded[::-1]

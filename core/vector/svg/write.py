@@ -5,10 +5,10 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import itemgetter
-from xml.sax.saxutils import escape
+from typing import NamedTuple
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from core.media.file import printable
 from core.media.pixels import hex_colour, to_bytes
 from core.media.strips import page_side
 from core.system.arrays import Bools, Floats, Pixels
-from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Scene
-from core.vector.symbols import Symbol, Tiling, placements
+from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Name, Scene
+from core.vector.symbols import Copy, Symbol, Tiling, placements
 
 FINE = 40_000
 """The resolution for paths that were read from an SVG, and so are exact."""
@@ -46,6 +46,26 @@ class SvgPart:
         return max(0, math.ceil(math.log10(self.resolution / page_side((self.scene.width, self.scene.height)))))
 
 
+class _Row(NamedTuple):
+    """A path of a scene, and its element."""
+
+    layer: str
+    names: tuple[Name, ...]
+    copy: Copy | None
+    element: str
+
+    def name(self, depth: int) -> Name | None:
+        return self.names[depth] if depth < len(self.names) else None
+
+    def clip(self, depth: int) -> Scene | None:
+        return self.copy.clip if self.copy and depth >= len(self.names) else None
+
+    def top(self) -> Name | str:
+        """Its outermost group if that has a name, and else its layer."""
+        name = self.name(0)
+        return name if name and name.group is not None and name.id + name.label else self.layer
+
+
 class SvgWriter:
     """Collects a document's definitions, and keeps its ids apart."""
 
@@ -58,7 +78,7 @@ class SvgWriter:
     def unique(self, name: str) -> str:
         """An unused id that is as like `name` as XML allows."""
         name = re.sub(r"[^\w-]+", "-", name)[:60].strip("-")
-        name = name if name[:1].isalpha() else f"id-{name}"
+        name = name if name[:1].isalpha() or name[:1] == "_" else f"id-{name}"
         self._taken[name] += 1
         return name if self._taken[name] == 1 else self.unique(f"{name[:50]}-{self._taken[name]}")
 
@@ -99,15 +119,32 @@ class SvgWriter:
     def layers(self, part: SvgPart) -> list[str]:
         """The part's paths and copies, in one named group for each run of them in the same layer."""
         scene, lines = part.scene.scaled(*self.canvas.stretch), list[str]()
-        rows = zip(scene.layers, scene.copies, self._elements(replace(part, scene=scene)), strict=True)
-        for layer, run in itertools.groupby(rows, itemgetter(0)):
-            body = []
-            for _, members in itertools.groupby(run, lambda row: id(row[1] and row[1].clip)):
-                _, copies, elements = zip(*members, strict=True)
-                body += self._clipped(
-                    list(filter(None, elements)), copies[0] and copies[0].clip, "copies", part.decimals
-                )
-            lines += self.layer(layer, body)
+        # An artist's ids are taken first, so that no definition of ours takes one.
+        every = dict.fromkeys(name for names in scene.names for name in names if name.id)
+        reserved = {name: self.unique(name.id) for name in every}
+
+        def attributes(name: Name) -> str:
+            own = f' id="{reserved.pop(name, "") or self.unique(name.id)}"' if name.id else ""
+            return own + f" inkscape:label={quoteattr(printable(name.label))}" * bool(name.label)
+
+        def nested(rows: Iterable[_Row], depth: int) -> Iterator[str]:
+            for (name, _), run in itertools.groupby(rows, lambda row: (row.name(depth), id(row.clip(depth)))):
+                members = list(run)
+                if name is None:
+                    elements = [row.element for row in members if row.element]
+                    yield from self._clipped(elements, members[0].clip(depth), "copies", part.decimals)
+                elif name.group is None:
+                    yield from (f"<path{attributes(name)}{row.element.removeprefix('<path')}" for row in members)
+                else:
+                    yield from (f"<g{attributes(name)}>", *nested(members, depth + 1), "</g>")
+
+        rows = map(_Row, scene.layers, scene.names, scene.copies, self._elements(replace(part, scene=scene)))
+        for layer, run in itertools.groupby(rows, _Row.top):
+            if isinstance(layer, str):
+                lines += self.layer(layer, list(nested(run, 0)))
+            else:
+                named = attributes(layer) + f" inkscape:label={quoteattr(printable(layer.id))}" * (not layer.label)
+                lines += [f'<g{named} inkscape:groupmode="layer">', *nested(run, 1), "</g>"]
         return self._clipped(lines, part.clip, part.name, part.decimals)
 
     def layer(self, name: str, elements: Sequence[str], attributes: str = "") -> list[str]:

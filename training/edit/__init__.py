@@ -1,0 +1,1 @@
+"""The model that tells `edit` which colours a prompt calls for."""
