@@ -1,6 +1,8 @@
-"""The edit's speed, and its gain by a judge that it never optimises against: CLIP ViT-B/16."""
+"""The edit's speed, and its results by judges that it never optimises against."""
 
+import difflib
 import resource
+import subprocess
 import time
 from pathlib import Path
 from typing import Annotated
@@ -8,92 +10,143 @@ from typing import Annotated
 import cv2
 import numpy as np
 import open_clip
+import timm
 import torch
 import typer
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
+from torch import Tensor
+from torch.nn import functional
 
 from benchmarks.common import Data, at_size, contact_sheet, drawn, row
 from core.edit.run import edit
-from core.edit.spec import EDIT, EditOptions
+from core.edit.spec import EDIT
+from core.media import encode
 from core.media.picture import Picture, read_picture
-from core.media.pixels import fitted, on_white
-from core.system.arrays import Floats
-from core.tool import Result
+from core.media.pixels import fitted, on_white, to_bytes
+from core.system.arrays import Bools, Floats
+from core.tool import EXAMPLES, result_of
 
 CASES = (
-    ("photos/girl.jpg", "a marble statue"),
-    ("photos/dog.jpg", "a wolf"),
+    ("photos/girl.jpg", "a vampire"),
+    ("cat.jpg", "a tiger"),
+    ("astronaut.jpg", "a zombie"),
     ("photos/house.jpg", "a haunted house at night"),
-    ("photos/baby.jpg", "a clown"),
-    ("photos/city.jpg", "a cyberpunk city with neon lights"),
+    ("photos/dog.jpg", "a wolf"),
     ("photos/flowers.jpg", "stained glass"),
-    ("photos/path.jpg", "a snowy winter forest"),
-    ("photos/waves.jpg", "a Japanese woodblock print by Hokusai"),
-    ("clipart/stylized_wolf_head_geral_01.svg", "a fire dragon logo"),
+    ("../faults/logo-lettering.jpg", "autumn"),
+    ("clipart/rubber_duck2_ganson.svg", "a pirate duck"),
     ("clipart/emperor_penguin_ralf_ste_01.svg", "a parrot"),
     ("clipart/apple_bitten_dan_gerhard_01.svg", "a Halloween pumpkin"),
-    ("FROST", "letters made of ice"),
+    ("clipart/menu_example_.svg", "neon lights"),
+    ("clipart/stylized_wolf_head_geral_01.svg", "a fire dragon logo"),
+    ("photos/baby.jpg", "marble statues"),
+    ("photos/path.jpg", "a snowy winter field"),
+    ("photos/waves.jpg", "a Japanese woodblock print by Hokusai"),
+    ("photos/city.jpg", "a cyberpunk city with neon lights"),
+    ("photos/guitar.jpg", "an oil painting by Van Gogh"),
+    ("photos/sumac.jpg", "cherry blossom in spring"),
+    ("logo.jpg", "a tropical sunset"),
+    ("../faults/logo-q75.jpg", "the deep ocean"),
+    ("clipart/ornamental_jk_r.svg", "ice and frost"),
+    ("clipart/head6.svg", "Santa Claus"),
+    ("clipart/dinosauro_architetto_fra_01.svg", "a red dragon"),
+    ("clipart/flowerandpot_daniel_ste_r.svg", "a sunflower"),
 )
+GROUPS = ("Photos, tuned on", "Flat art, tuned on", "Photos, not tuned on", "Flat art, not tuned on")
+"""Of six cases each."""
+LETTERING = {
+    6: (((0, 0.62, 1, 0.75), "HARBOR & SONS"), ((0, 0.815, 1, 0.94), "Coffee Roasters · Est. 1987")),
+    18: (((0.1, 0.675, 0.9, 0.815), "REGATTA"), ((0.1, 0.835, 0.9, 0.93), "Sailing Club 1924")),
+    19: (((0.59, 0.3, 1, 0.7), "Orbe"),),
+}
+"""By case: each line's box, as shares of the picture, and its text."""
 
 
 def load(data: Path, name: str) -> Picture:
-    """A file of the data set, or a word set in type."""
-    if "/" in name:
-        return read_picture(data / name) if name.endswith(".svg") else at_size(data / name)
-    page = Image.new("RGBA", (512, 256), "white")
-    ImageDraw.Draw(page).text((256, 128), name, "#333", ImageFont.load_default(140), anchor="mm", stroke_width=5)
-    return Picture(name, page)
+    """A file of the data set, or an example."""
+    file = data / name if "/" in name else EXAMPLES / name
+    return at_size(file) if name.startswith("photos") else read_picture(file)
 
 
-def run(picture: Picture, prompt: str, quality: str) -> tuple[Floats, list[float]]:
-    """The edited picture; and the seconds in all, to the first preview, and between previews at most."""
-    options, times = EDIT.validate({"prompt": prompt, "quality": quality}), [time.perf_counter()]
-    assert isinstance(options, EditOptions)
-    for frame in edit(picture, options):
-        if isinstance(frame, Result):
-            svg = frame.encoders["svg"]()
-        if frame.view is not None:
-            times.append(time.perf_counter())
-    return drawn(svg, fitted(*picture.size, 512)), [times[-1] - times[0], times[1] - times[0], np.diff(times[1:]).max()]
+class Judges:
+    """CLIP ViT-B/16 for the prompt, and ResNet-50's third stage for the structure."""
+
+    def __init__(self) -> None:
+        self._clip = open_clip.create_model("ViT-B-16-quickgelu", pretrained="openai").eval()
+        self._resnet = timm.create_model(
+            "resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=[3]
+        ).eval()
+
+    @torch.no_grad()
+    def __call__(self, before: Floats, after: Floats, prompt: str) -> tuple[float, float]:
+        """The rise in cosine to the prompt; and the root mean square change in the cosines between all places."""
+        text = self._clip.encode_text(open_clip.tokenize([prompt]), normalize=True)[0]
+        cosines = self._clip.encode_image(_batch(before, after, side=224), normalize=True) @ text
+        features = self._resnet(_batch(before, after, side=320))[0].flatten(2)
+        units = functional.normalize(features - features.mean(2, keepdim=True), dim=1)
+        return float(cosines[1] - cosines[0]), float((units.mT @ units).diff(dim=0).square().mean().sqrt())
 
 
-def judge(pairs: list[tuple[Floats, Floats]], prompts: list[str]) -> list[float]:
-    """How much nearer its prompt the second picture of each pair is than the first, by cosine."""
-    model = open_clip.create_model("ViT-B-16-quickgelu", pretrained="openai").eval()
-    gains = []
-    with torch.no_grad():
-        for pair, prompt in zip(pairs, prompts, strict=True):
-            views = np.stack([cv2.resize(picture, (224, 224), interpolation=cv2.INTER_AREA) for picture in pair])
-            normalised = torch.tensor((views - open_clip.OPENAI_DATASET_MEAN) / open_clip.OPENAI_DATASET_STD).float()
-            embeddings = model.encode_image(normalised.permute(0, 3, 1, 2), normalize=True)
-            before, after = embeddings @ model.encode_text(open_clip.tokenize([prompt]), normalize=True)[0]
-            gains.append(float(after - before))
-    return gains
+def _batch(*pictures: Floats, side: int) -> Tensor:
+    views = np.stack([cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA) for picture in pictures])
+    return (
+        torch.tensor((views - open_clip.OPENAI_DATASET_MEAN) / open_clip.OPENAI_DATASET_STD).float().permute(0, 3, 1, 2)
+    )
+
+
+def legibility(before: Floats, after: Floats, box: tuple[float, ...], text: str) -> tuple[float, float]:
+    """The overlap of a line's ink with the original's, and how much of its text Tesseract reads."""
+    left, top, right, bottom = (np.array(box) * np.tile(before.shape[1::-1], 2)).astype(int)
+    crops = [picture[top:bottom, left:right] for picture in (before, after)]
+
+    def ink(crop: Floats) -> Bools:
+        distances = np.linalg.norm(crop - crop[0, 0], axis=-1)
+        return np.asarray(distances > 0.5 * np.quantile(distances, 0.99))
+
+    page = encode.png(to_bytes(crops[1]))
+    read = subprocess.run(["tesseract", "-", "-", "--psm", "7"], input=page, capture_output=True, check=True).stdout
+    letters = ("".join(filter(str.isalnum, each)) for each in (text, read.decode()))
+    first, second = map(ink, crops)
+    return (first & second).sum() / (first | second).sum(), difflib.SequenceMatcher(None, *letters).ratio()
 
 
 def main(
     data: Data,
+    results: Annotated[Path, typer.Option(help="The folder of the SVGs. One that is there already is only scored.")],
     quality: str = "standard",
+    only: str | None = None,
     case: Annotated[list[int] | None, typer.Option(help="Run only these, from 0. May be repeated.")] = None,
-    sheet: Annotated[Path | None, typer.Option(help="Save the pictures before and after here.")] = None,
 ) -> None:
-    """Warm, at 512 px."""
-    cases = [CASES[index] for index in case or range(len(CASES))]
-    next(frame for frame in edit(load(data, "A"), EditOptions(prompt="warm")) if getattr(frame, "so_far", None))
-    pairs, timings = [], []
-    for name, prompt in cases:
-        picture = load(data, name)
-        after, timing = run(picture, prompt, quality)
-        pairs.append((on_white(picture.floats(fitted(*picture.size, 512))), after))
-        timings.append(timing)
+    """Warm, with photos at 512 px. The folder also gets a sheet of the pictures before and after."""
+    numbers, seconds = case or range(len(CASES)), {}
+    results.mkdir(parents=True, exist_ok=True)
+    if missing := [number for number in numbers if not (results / f"{number}.svg").exists()]:
+        for name in ("cat.jpg", "logo.jpg"):
+            frames = edit(load(data, name), EDIT.validate({"prompt": "warm", "quality": "draft"}))
+            next(frame for frame in frames if getattr(frame, "progress", 1) > 0.4)
+    for number in missing:
+        (name, prompt), started = CASES[number], time.perf_counter()
+        options = EDIT.validate({"prompt": prompt, "quality": quality, "only": only})
+        result_of(edit(load(data, name), options)).save(results / f"{number}.svg")
+        seconds[number] = time.perf_counter() - started
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
-    gains = judge(pairs, [prompt for _, prompt in cases])
-    row("Picture", "Prompt", "Gain", "Seconds", "First preview", "Longest wait")
-    for (name, prompt), gain, timing in zip(cases, gains, timings, strict=True):
-        row(name, prompt, f"{gain:+.3f}", *timing)
-    row("Mean", "", f"{np.mean(gains):+.3f}", *np.mean(timings, axis=0))
-    if sheet is not None:
-        Image.fromarray(contact_sheet([picture for pair in pairs for picture in pair], 6)).save(sheet)
+    judges, scores, shown, lines = Judges(), {}, [], []
+    row("Picture", "Prompt", "Gain", "Structure", "Seconds")
+    for number in numbers:
+        picture, svg = load(data, CASES[number][0]), (results / f"{number}.svg").read_bytes()
+        shown += (pair := [on_white(picture.floats(size := fitted(*picture.size, 512))), drawn(svg, size)])
+        scores[number] = [*judges(pair[0], pair[1], CASES[number][1]), seconds.get(number, np.nan)]
+        row(*CASES[number], *(f"{score:.3f}" for score in scores[number]))
+        for box, text in LETTERING.get(number, ()):
+            size = fitted(*picture.size, 1200)
+            lines.append((text, *legibility(on_white(picture.floats(size)), drawn(svg, size), box, text)))
+    for index, group in enumerate(GROUPS):
+        if own := [each for number, each in scores.items() if number // 6 == index]:
+            row(group, "", *(f"{score:.3f}" for score in np.mean(own, axis=0)))
+    row("Lettering", "Overlap", "Read")
+    for line in lines:
+        row(*line)
+    Image.fromarray(contact_sheet(shown, 6)).save(results / "sheet.png")
 
 
 if __name__ == "__main__":

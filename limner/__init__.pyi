@@ -10,8 +10,8 @@ from core.errors import LimnerError as LimnerError
 from core.errors import OptionError as OptionError
 from core.tool import Preview as Preview
 from core.tool import Result as Result
+from core.edit.spec import EditFacts as EditFacts
 from core.edit.spec import TraceFacts as TraceFacts
-from core.edit.spec import VectorFacts as VectorFacts
 from core.garment.spec import GarmentFacts as GarmentFacts
 from core.manga.spec import ColorizeFacts as ColorizeFacts
 from core.manga.spec import ScreenFacts as ScreenFacts
@@ -78,8 +78,10 @@ class _Edit:
         source: str = '',
         paths: int | None = None,
         seed: int = 0,
+        size: int | None = None,
         mask: _Source | None = None,
-    ) -> Result[VectorFacts]:
+        steer: str | Sequence[str] | Mapping[str, str] | None = None,
+    ) -> Result[EditFacts]:
         """Change a picture or an SVG by describing it, and get a layered SVG.
 
         Args:
@@ -92,7 +94,9 @@ class _Edit:
             source: What the picture is now. The edit moves away from it.
             paths: The most paths. Without it, flat art and SVG keep all theirs, and a photo has 2,000 a page.
             seed: The same seed gives the same result on the same machine.
+            size: The longer side of the PNG, in pixels. Without it, the input's.
             mask: A picture that is white where the edit may happen.
+            steer: shape=0..1.5 or color=0..1.5: how much of the edit shows. colorway=1..4: another for flat art.
         """
     def stream(
         self,
@@ -106,8 +110,10 @@ class _Edit:
         source: str = '',
         paths: int | None = None,
         seed: int = 0,
+        size: int | None = None,
         mask: _Source | None = None,
-    ) -> Iterator[Preview | Result[VectorFacts]]:
+        steer: str | Sequence[str] | Mapping[str, str] | None = None,
+    ) -> Iterator[Preview | Result[EditFacts]]:
         """Previews of the work so far, and last the result."""
 
 edit: _Edit

@@ -52,7 +52,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Mode:
-    """One tool in a tab. `brushes` are drawn on the canvas: `region`, `mask`, `hints`, or `pen` on blank paper."""
+    """One tool in a tab. `brushes` are drawn on the canvas: `region`, `select`, `mask`, `hints`, or `pen`."""
 
     tool: Tool[Any]
     button: str

@@ -26,7 +26,7 @@ from core.media.file import File
 from core.media.picture import read_picture
 from core.request import Request, page_of, picture_of
 from core.system.cancellation import Cancelled, Token
-from core.tool import Preview, Result, result_of
+from core.tool import Preview, Result, finish, result_of
 
 _WATCH_SECONDS, _TASK_SECONDS = 4, 60
 _KEPT_SECONDS, _KEPT_PIXELS, _LEAST_PIXELS = 180, 60_000_000, 1_500_000
@@ -36,14 +36,15 @@ State = dict[str, Any]
 
 
 class Task(BaseModel):
-    """`show` and `open` take a file. `run` takes an order, and `export` an order and `what` to make of its result."""
+    """`show`, `open` and `select` take a file. `run` takes an order, and `export` also `what` to make of its result."""
 
     id: Id
-    kind: Literal["show", "open", "run", "export"] | None = None
+    kind: Literal["show", "open", "select", "run", "export"] | None = None
     file: dict[str, str] = {}
     order: Order | None = None
     what: str = ""
     page: int | None = None
+    point: tuple[float, float] = (0, 0)
     version: Any = None
 
 
@@ -116,9 +117,8 @@ class Tasks:
     def _submit(self, task: Task) -> Job:
         if task.order is None:
             file = self._cache.uploaded(task.file.get("path"))
-            return self._queues.submit(
-                "files", partial(self._open if task.kind == "open" else self._show, file, task), [file]
-            )
+            on_file = {"open": self._open, "select": self._select}.get(task.kind or "", self._show)
+            return self._queues.submit("files", partial(on_file, file, task), [file])
         ready = task.order.id in self._kept or (task.order.base is not None and task.order.base.id in self._kept)
         work = partial(self._run if task.kind == "run" else self._export, task.order, task)
         return self._queues.submit(
@@ -136,6 +136,12 @@ class Tasks:
             "pages": book and len(book.pages),
             "levels": self._pictures(levels),
         }
+
+    def _select(self, file: Path, task: Task, _: Job) -> Iterator[State]:
+        from core.edit.select import outline_at
+
+        outline = finish(outline_at(picture_of(File.at(file)), *task.point))
+        yield {"status": "done", "points": outline.round(2).tolist()}
 
     def _open(self, file: Path, task: Task, _: Job) -> Iterator[State]:
         work = project.read(File.at(file))

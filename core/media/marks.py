@@ -30,6 +30,8 @@ class Stroke(BaseModel):
     """None for the eraser."""
     width: float = Field(gt=0, le=10_000)
     points: list[tuple[_Coordinate, _Coordinate]] = Field(min_length=1, max_length=50_000)
+    filled: bool = False
+    """It is a selection: the area inside its points, by the even-odd rule."""
 
 
 def drawing_size(picture: Picture) -> Size:
@@ -53,9 +55,14 @@ def layer_of(
             ((np.array([stroke.points[0], *stroke.points]) * zoom - 0.5) * 2**_FRACTION_BITS).round().astype(np.int32)
         )
         edge = cv2.LINE_AA if name == "pen" and stroke.colour else cv2.LINE_8
-        cv2.polylines(
-            pixels, [points], False, ink, int(np.clip(round(stroke.width * zoom), 1, 10_000)), edge, _FRACTION_BITS
-        )
+        if stroke.filled:
+            area = np.zeros(pixels.shape[:2], np.uint8)
+            cv2.fillPoly(area, [points], (1,), edge, _FRACTION_BITS)
+            # OpenCV also draws the polygon's edges, and those that join its loops must not show.
+            pixels[cv2.morphologyEx(area, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)).view(bool)] = ink
+        else:
+            width = int(np.clip(round(stroke.width * zoom), 1, 10_000))
+            cv2.polylines(pixels, [points], False, ink, width, edge, _FRACTION_BITS)
     shows = pixels[..., 3].any() and (name != "mask" or pixels[..., :3].any())
     return pixels if shows else None
 

@@ -156,6 +156,36 @@ export function act(tab, values) {
   });
 }
 
+/** Each position is taken from the edit itself, however many came before it. */
+export function steer(tab, changes) {
+  const now = stateOf(tab);
+  const { order, work, facts } = shownOf(now);
+  const position = { shape: facts.shape, color: facts.color, colorway: facts.colorway, ...now.job?.position, ...changes };
+  const values = { steer: Object.entries(position).map((pair) => pair.join("=")) };
+  const steered = { id: newId(), tool: order.tool, base: order.base ?? order, values };
+  watch(tab, { order: steered, work, from: now.work.shown, position });
+}
+
+/** The result becomes the picture, under the same marks and settings. */
+export async function goFurther(tab, result) {
+  await load(tab, "Taking the result up", async () => ({
+    image: await pictureOf(await keep(await exported(result, "svg"))),
+    shown: null,
+  }));
+  if (!stateOf(tab).message?.isError) run(tab);
+}
+
+/** Adds the object at that point to the mask. */
+export function selectAt(tab, point) {
+  const { image } = stateOf(tab).work;
+  return attempt(tab, "Selecting", async () => {
+    const { points } = await perform({ kind: "select", file: image.file, point });
+    const stroke = { layers: ["mask"], colour: "#ffffff", width: Math.max(...image.size) / 500, points, filled: true };
+    const { work } = stateOf(tab);
+    if (work.image === image) change(tab, { strokes: [...work.strokes, stroke] });
+  });
+}
+
 /** Runs a job in the place of any other, or takes one up again after a reload. */
 export async function watch(tab, job) {
   const [{ id }, mode] = [job.order, modeOf(tab, job.work)];
@@ -165,7 +195,7 @@ export async function watch(tab, job) {
   const onState = (state) => isCurrent() && update(tab, { progress: { ...stateOf(tab).progress, ...state } });
   let outcome = {};
   try {
-    const state = await perform({ kind: "run", order: job.order }, { id, onState, byEvent: mode.gpu && tab.leases });
+    const state = await perform({ kind: "run", order: job.order }, { id, onState, byEvent: mode.gpu && tab.leases && !job.order.base });
     if (state.status === "stopped") {
       outcome = { message: { text: "Stopped." } };
     } else if (isCurrent() || state.stopped) {
@@ -183,11 +213,14 @@ async function receive(tab, { order, work, from }, { levels, summary, facts, pic
   const view = await keepServed(levels[0].path);
   const result = { id: order.id, order, work, view, viewWidth: levels[0].width, summary, facts, pictures, seconds };
   if (!isCurrent() && !stopped) return;
-  update(tab, { results: [...stateOf(tab).results.slice(1 - MOST_RESULTS), result] });
+  const { results } = stateOf(tab);
+  // A slider's old positions go before anything that took a run to make.
+  const dropped = results.length >= MOST_RESULTS && (results.find((each) => each.order.values?.steer) ?? results[0]);
+  update(tab, { results: [...results.filter((each) => each !== dropped), result] });
   if (isCurrent() && from) commit(tab, { shown: result.id });
   else if (isCurrent()) update(tab, { work: { ...stateOf(tab).work, shown: result.id } });
   // A stopped job cannot be made again, nor a slow one quickly, so the browser keeps the project in its order's place.
-  if (stopped || modeOf(tab, work).slow) keepProject(tab, result).catch(() => {});
+  if (stopped || (modeOf(tab, work).slow && !order.base)) keepProject(tab, result).catch(() => {});
 }
 
 async function keepProject(tab, result) {

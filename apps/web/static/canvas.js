@@ -1,5 +1,5 @@
 // The one canvas: the input, the result or both, under the marks.
-import { change, setValues, shownOf, step } from "./actions.js";
+import { change, selectAt, setValues, shownOf, step } from "./actions.js";
 import { boxBetween, colourAt, paint } from "./drawing.js";
 import { served, useUrl } from "./files.js";
 import { brushesOf, chosen, modeOf } from "./order.js";
@@ -51,7 +51,7 @@ export function Canvas({ tab, blank }) {
   const [{ work, results, progress }, result] = [now, shownOf(now)];
   const mode = modeOf(tab, work);
   const brushes = brushesOf(mode, work);
-  const layers = brushes.filter((name) => !["region", "tile"].includes(name));
+  const layers = brushes.filter((name) => !["region", "tile", "select"].includes(name));
   const size = work.image?.size ?? blank;
   const usable = Boolean(work.image) || brushes.includes("pen");
   const [pen, setPen] = useState({ tool: brushes.includes("pen") ? "pen" : null, widths: WIDTHS, colour: "#e2553d" });
@@ -123,6 +123,7 @@ export function Canvas({ tab, blank }) {
       const colour = colourAt([...stage.current.querySelectorAll("img")], event.clientX, event.clientY);
       return setPen({ ...pen, tool: "hints", colour });
     }
+    if (tool === "select") return selectAt(tab, point);
     if (tool === "tile") return hold(dragged({ from: point, start: corners, reach: HANDLE_REACH / k }, point));
     if (tool === "region") return hold({ from: point, box: [...point, 0, 0], prompt: "" });
     const colour = tool === "hints" ? pen.colour : INKS[tool];

@@ -18,7 +18,7 @@ export function paint(canvas, layers, strokes, bases, size, { x, y, k }) {
   }
 }
 
-function draw(context, { colour, width, points }, layer) {
+function draw(context, { colour, width, points, filled }, layer) {
   context.globalCompositeOperation = colour ? "source-over" : "destination-out";
   context.strokeStyle = layer === "mask" ? MASK_TINT : (colour ?? "#000");
   Object.assign(context, { lineCap: "round", lineJoin: "round", lineWidth: width });
@@ -26,7 +26,9 @@ function draw(context, { colour, width, points }, layer) {
   // A path of no length is not drawn, and a click should leave a dot.
   context.moveTo(points[0][0] - 1e-3, points[0][1]);
   for (const point of points) context.lineTo(...point);
-  context.stroke();
+  context.fillStyle = context.strokeStyle;
+  if (filled) context.fill("evenodd");
+  else context.stroke();
 }
 
 export function boxBetween(first, second, size) {

@@ -7,6 +7,7 @@ import { Inks } from "./inks.js";
 import { Motifs } from "./motifs.js";
 import { chosen, modeOf } from "./order.js";
 import { Outputs, Status } from "./result.js";
+import { Steer } from "./steer.js";
 import { restore, setStudio, stateOf, studio, useStudio } from "./store.js";
 import { html, render, useEffect, useRef } from "./vendor/libraries.js";
 
@@ -53,6 +54,7 @@ function Form({ tab, tabs, library }) {
     ${result?.facts.repeats && html`<${Motifs} ...${{ tab, result, library }} own=${chosen(mode, work, "motifs") ?? []} />`}
     ${mode.controls.filter(({ kind }) => kind !== "hidden").map(control)}
     ${work.regions.map((_, index) => html`<${Region} tab=${tab} index=${index} />`)}
+    ${result?.facts.colorways && html`<${Steer} tab=${tab} result=${result} />`}
     ${mode.more.length > 0 && html`<details ref=${more}><summary>More options</summary>${mode.more.map(control)}</details>`}
     <${Outputs} tab=${tab} tabs=${tabs} />
     <fieldset>

@@ -9,6 +9,7 @@ const HELP = {
   tile: "Drag a box around one repeat, or drag its corners. Clear goes back to the search.",
   pen: "Draw the outline, then any collar, seams, pockets and buttons.",
   mask: "Paint over the picture.",
+  select: "Click on a thing to add it to the mask.",
   hints: "A short scribble fills its area, up to the lines.",
   erase: "Rub out what you drew.",
   pick: "Click on a colour.",

@@ -23,13 +23,14 @@ TAB = Tab(
                 Control("quality", "Quality"),
                 Control("source", "What it is now", settings={"unset": "a cat"}),
                 Control("seed", "Seed"),
+                Control("size", "Size of the PNG", settings={"unset": "The picture's own"}),
             ],
-            brushes=[Control("region", "Add region"), Control("mask", "Paint a mask")],
+            brushes=[Control("region", "Add region"), Control("select", "Select"), Control("mask", "Paint a mask")],
             examples=[
                 Example("astronaut.jpg", "Zombie", {"prompt": "zombie"}),
                 Example("coffee.jpg", "Van Gogh", {"prompt": "Van Gogh oil painting of a cup of coffee"}),
                 Example("rocket.jpg", "Cathedral", {"prompt": "a gothic cathedral"}),
-                Example("horse.png", "Zebra", {"prompt": "zebra"}),
+                Example("logo.jpg", "Colourways", {"prompt": "autumn", "only": "color"}),
             ],
         )
     ],

@@ -25,7 +25,7 @@ class Families:
         self._colours, self._strength = _lab(colours), strength
         # A gradient's stops change as one, so it stays shading.
         shares = (areas + 1e-6) / np.bincount(paths, areas + 1e-6)[paths]
-        self._inks: Floats = np.stack([np.bincount(paths, shares * channel)[paths] for channel in self._colours.T], 1)
+        self._inks = np.array([np.bincount(paths, shares * each)[paths] for each in self._colours.T], np.float32).T
         left, index = np.unique(self._inks.round(2), axis=0, return_inverse=True)
         weights, centres = np.bincount(index.ravel(), areas) + 1e-6, list[Floats]()
         while len(left) and len(centres) < _MOST_FAMILIES:
