@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from benchmarks.common import Data, at_size, contact_sheet, drawn, row
 from core.edit.run import edit
-from core.edit.spec import EDIT
+from core.edit.spec import EditOptions
 from core.media import encode
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white, to_bytes
@@ -105,9 +105,9 @@ def legibility(before: Floats, after: Floats, box: tuple[float, ...], text: str)
 
     page = encode.png(to_bytes(crops[1]))
     read = subprocess.run(["tesseract", "-", "-", "--psm", "7"], input=page, capture_output=True, check=True).stdout
-    letters = ("".join(filter(str.isalnum, each)) for each in (text, read.decode()))
+    wanted, found = ("".join(filter(str.isalnum, each)) for each in (text, read.decode()))
     first, second = map(ink, crops)
-    return (first & second).sum() / (first | second).sum(), difflib.SequenceMatcher(None, *letters).ratio()
+    return (first & second).sum() / (first | second).sum(), difflib.SequenceMatcher(None, wanted, found).ratio()
 
 
 def main(
@@ -122,11 +122,11 @@ def main(
     results.mkdir(parents=True, exist_ok=True)
     if missing := [number for number in numbers if not (results / f"{number}.svg").exists()]:
         for name in ("cat.jpg", "logo.jpg"):
-            frames = edit(load(data, name), EDIT.validate({"prompt": "warm", "quality": "draft"}))
+            frames = edit(load(data, name), EditOptions(prompt="warm", quality="draft"))
             next(frame for frame in frames if getattr(frame, "progress", 1) > 0.4)
     for number in missing:
         (name, prompt), started = CASES[number], time.perf_counter()
-        options = EDIT.validate({"prompt": prompt, "quality": quality, "only": only})
+        options = EditOptions.model_validate({"prompt": prompt, "quality": quality, "only": only})
         result_of(edit(load(data, name), options)).save(results / f"{number}.svg")
         seconds[number] = time.perf_counter() - started
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")

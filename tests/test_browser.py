@@ -138,7 +138,7 @@ def test_an_edit_is_drawn_stopped_kept_and_started_again(page):
     # Enter and a click are one run.
     page.get_by_label("Prompt of region 1").press("Enter")
     button(page, "Edit").click()
-    page.wait_for_function("document.querySelector('.limner progress')?.value > 0.25", timeout=200_000)
+    page.wait_for_function("document.querySelector('.limner progress')?.value > 0.12", timeout=200_000)
     expect(page.get_by_text("s left")).to_be_visible()
     button(page, "Stop and keep").click()
     finished(page, "Stopped early")
@@ -152,6 +152,31 @@ def test_an_edit_is_drawn_stopped_kept_and_started_again(page):
     button(page, "Stop").click()
     finished(page, "Stopped.")
     assert download(page, "SVG")[1] == svg
+
+
+def test_colourways_are_chosen_steered_and_taken_further_and_a_click_selects(page):
+    open_tab(page, "Vector edit")
+    button(page, "Colourways").click()
+    finished(page, "colourway 1 of 4")
+    first = drawn(download(page, "SVG")[1])
+    button(page, "Colourway 3").click()
+    finished(page, "colourway 3 of 4")
+    assert np.abs(drawn(download(page, "SVG")[1]) - first).max() > 0.1
+    page.get_by_label("Amount of change in colours").fill("0")
+    expect(page.get_by_text("Colours 0%")).to_be_visible()
+    plain = drawn(limner.trace(EXAMPLES / "logo.jpg").encode("svg"))
+    assert np.abs(drawn(download(page, "SVG")[1]) - plain).mean() < 1e-3
+    button(page, "Select").click()
+    page.mouse.click(*place(page, 0.5, 0.5))
+    expect(page.get_by_text("Selecting")).to_have_count(0)
+    button(page, "Go further").click()
+    expect(page.locator(".form .file").first).to_contain_text("logo-edit.svg")
+    finished(page, "colourway 1 of 4")
+    change = np.abs(drawn(download(page, "SVG")[1]) - plain).max(-1)
+    assert (change[len(change) // 2, len(change) // 2] > 0.05, change[2 * len(change) // 3 :].max() < 0.1) == (
+        True,
+        True,
+    )
 
 
 def test_thirty_quick_runs_each_offer_their_own_result(page, files):

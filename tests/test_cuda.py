@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -30,24 +31,17 @@ def compare(seed):
 
 
 def edit_a_step_with_each():
-    from test_raster import random_scene
+    from helpers import svg_picture
 
-    from core.edit.clip import load_clip
-    from core.edit.optimise import optimise
-    from core.edit.run import CLIP_FILE
+    from core.edit.run import edit
     from core.edit.spec import EditOptions
-    from core.edit.views import Goal
-    from core.models import hub
-    from core.tool import finish
 
-    clip, scene = load_clip(finish(hub.fetch(*CLIP_FILE, "CLIP"))), random_scene(1, paths=3).resized(8, 8)
-    options, moves = EditOptions(prompt="an owl", quality="draft", only="color"), []
-    texts = {text: clip.text(text).numpy() for text in (options.prompt, options.origin)}
+    picture, moves = svg_picture('<path d="M1 1C9 2 3 4 6 7L2 6z" fill="teal"/>', 'width="8" height="8"'), []
     for renderer in ("limner", "cuda"):
         os.environ["LIMNER_RENDERER"] = renderer
-        steps = optimise(clip, scene, [Goal(options.prompt, (0, 0, 8, 8))], None, options, texts)
-        first, second = (next(steps).image() for _ in range(2))
-        moves.append((second - first).ravel())
+        with mock.patch("core.edit.start._working_size", return_value=(8, 8)):
+            frames = edit(picture, EditOptions(prompt="an owl", quality="draft", only="shape"))
+            moves.append(next(f for f in frames if f.so_far and f.progress > 0.07).so_far().edit.moves.ravel())
     assert np.corrcoef(moves)[0, 1] > 0.9
 
 

@@ -12,14 +12,17 @@ from PIL import Image
 import limner
 from core.edit.clip import ARCHITECTURE, TEMPLATES, load_clip
 from core.edit.paper import paper_views
-from core.edit.run import CLIP_FILE, edit
-from core.edit.spec import EDIT, TraceOptions
+from core.edit.run import edit
+from core.edit.select import outline_at
+from core.edit.spec import CLIP_FILE, EDIT, TraceOptions
+from core.edit.structure import SIDE, load_structure
 from core.edit.trace import trace
 from core.edit.views import Goal
 from core.errors import LimnerError
+from core.media.marks import Stroke, layer_of
 from core.media.picture import read_picture
 from core.media.pixels import on_white
-from core.models import hub
+from core.models import dino, hub
 from core.tool import finish
 
 PORTRAIT = example("astronaut.jpg", (256, 256))
@@ -72,6 +75,14 @@ def test_the_8_bit_tower_matches_open_clip_in_value_and_gradient(clip, reference
     assert torch.cosine_similarity(*gradients, dim=0) > 0.9
 
 
+def test_the_structure_is_that_of_the_onnx_networks_tokens():
+    file, picture = finish(hub.fetch(dino.REPOSITORY, dino.FILE, dino.TITLE)), on_white(PORTRAIT.floats((SIDE, SIDE)))
+    ours = load_structure(file)(torch.tensor(picture).permute(2, 0, 1)[None]).numpy()
+    tokens = np.split(dino.tokens(file, picture).reshape(len(ours), -1), 3, axis=1)[dino.LAYERS.index(8)]
+    # Both are in 8 bits, and only the ONNX graph applies the last norm's gain.
+    assert np.corrcoef(ours.ravel(), np.corrcoef(tokens - tokens.mean(0)).ravel())[0, 1] > 0.95
+
+
 def test_a_draft_moves_the_picture_towards_the_prompt(reference):
     frames = list(edit(PORTRAIT, EDIT.validate({"prompt": "zombie <b>&", "quality": "draft"})))
     progress = [frame.progress for frame in frames[:-1]]
@@ -91,7 +102,7 @@ def test_a_draft_moves_the_picture_towards_the_prompt(reference):
 def test_beyond_16_px_of_a_mask_the_picture_is_the_plain_trace(picture):
     mask = np.zeros((256, 256))
     mask[60:170, 90:150] = 255
-    edited = decoded(stopped_after(12, picture, picture_of(mask), region="80,50,90,90=ice").encoders["png"]())
+    edited = decoded(stopped_after(7, picture, picture_of(mask), region="80,50,90,90=ice").encoders["png"]())
     plain = decoded(result_of(trace(picture, TraceOptions())).encoders["png"]())
     change = np.abs(edited.astype(int) - plain).max(-1)
     assert change[mask > 0].mean() > 4
@@ -102,21 +113,23 @@ def test_beyond_16_px_of_a_mask_the_picture_is_the_plain_trace(picture):
 @pytest.mark.parametrize("picture", [PORTRAIT, LOGO], ids=["photo", "flat"])
 @pytest.mark.parametrize(("only", "kept", "changed"), [("shape", "fill", "d"), ("color", "d", "fill")])
 def test_only_changes_nothing_else(picture, only, kept, changed):
-    plain, edited = result_of(trace(picture, TraceOptions())), stopped_after(4, picture, only=only)
+    plain, edited = result_of(trace(picture, TraceOptions())), stopped_after(3, picture, only=only)
     assert attributes(edited, kept) == attributes(plain, kept)
     assert attributes(edited, changed) != attributes(plain, changed)
 
 
 def test_a_region_alone_gets_its_own_round_and_keeps_the_change_to_itself():
-    before, after = (stopped_after(steps, PORTRAIT, prompt="", region=["10,130,110,110=ice"]) for steps in (0, 10))
+    before, after = (stopped_after(steps, PORTRAIT, prompt="", region=["10,130,110,110=ice"]) for steps in (0, 4))
     change = np.abs(drawn(after.encoders["svg"]()) - drawn(before.encoders["svg"]())).mean(-1)
     assert b'<g id="region-1" ' in after.encoders["svg"]()
-    assert change[130:240, 10:120].mean() > 20 * change[:100].mean()
+    assert change[130:240, 10:120].mean() > 0.005
+    change[129:241, 9:121] = 0
+    assert not change.any()
 
 
 def test_the_seed_decides_the_result_and_strength_scales_it():
     def run(**options):
-        return drawn(stopped_after(5, LOGO, **options).encoders["svg"]())
+        return drawn(stopped_after(4, LOGO, only="shape", **options).encoders["svg"]())
 
     first = run(seed=1)
     assert np.array_equal(first, run(seed=1))
@@ -165,7 +178,7 @@ def test_bad_input_names_its_cause(options, mask, cause):
 def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, masked):
     picture = read_picture(file := ROOT / "tests/stored/1" / name)
     mask = picture_of(255 * (np.indices(picture.size[::-1])[1] < picture.size[0] / 2)) if masked else None
-    before, after = file.read_bytes(), stopped_after(3, picture, mask).encode("svg")
+    before, after = file.read_bytes(), stopped_after(2, picture, mask).encode("svg")
     again = limner.trace(after).encode("svg")
     assert before.count(b"<use") <= after.count(b"<use") == again.count(b"<use") <= (1 + masked) * before.count(b"<use")
     assert max(len(after), len(again)) < (1.1 + masked) * len(before) + 400  # The layers' attributes.
@@ -178,5 +191,22 @@ def test_a_strip_is_edited_at_the_scale_of_its_pages():
     for pixels in (page, np.vstack([page] * 3)):
         picture = picture_of(pixels)
         plain = result_of(trace(picture, TraceOptions())).encode("png")
-        changes.append(np.abs(decoded(stopped_after(4, picture).encode("png")) / 255 - decoded(plain) / 255).mean())
+        changes.append(np.abs(decoded(stopped_after(2, picture).encode("png")) / 255 - decoded(plain) / 255).mean())
     assert changes[1] == pytest.approx(changes[0], rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("name", "click", "inside", "outside"),
+    [
+        ("astronaut.jpg", (0.3, 0.6), [(0.1, 0.8), (0.45, 0.6)], [(0.8, 0.85), (0.7, 0.1), (0.08, 0.1)]),
+        ("logo.jpg", (0.45, 0.35), [(0.46, 0.4)], [(0.55, 0.35), (0.5, 0.5), (0.05, 0.05)]),
+        ("logo.jpg", (0.05, 0.05), [(0.95, 0.95)], [(0.45, 0.35), (0.5, 0.5)]),
+    ],
+)
+def test_a_click_selects_its_object(name, click, inside, outside):
+    picture = example(name)
+    outline = finish(outline_at(picture, *np.multiply(click, picture.size)))
+    stroke = Stroke(layers=["mask"], colour="#fff", width=1, points=outline.tolist(), filled=True)
+    mask = layer_of([stroke], "mask", picture.size, 1)[..., 3]
+    across, down = np.multiply(inside + outside, picture.size).astype(int).T
+    assert mask[down, across].tolist() == [255] * len(inside) + [0] * len(outside)

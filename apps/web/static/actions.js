@@ -160,7 +160,13 @@ export function act(tab, values) {
 export function steer(tab, changes) {
   const now = stateOf(tab);
   const { order, work, facts } = shownOf(now);
-  const position = { shape: facts.shape, color: facts.color, colorway: facts.colorway, ...now.job?.position, ...changes };
+  const position = {
+    shape: facts.shape,
+    color: facts.color,
+    colorway: facts.colorway,
+    ...now.job?.position,
+    ...changes,
+  };
   const values = { steer: Object.entries(position).map((pair) => pair.join("=")) };
   const steered = { id: newId(), tool: order.tool, base: order.base ?? order, values };
   watch(tab, { order: steered, work, from: now.work.shown, position });
@@ -195,7 +201,10 @@ export async function watch(tab, job) {
   const onState = (state) => isCurrent() && update(tab, { progress: { ...stateOf(tab).progress, ...state } });
   let outcome = {};
   try {
-    const state = await perform({ kind: "run", order: job.order }, { id, onState, byEvent: mode.gpu && tab.leases && !job.order.base });
+    const state = await perform(
+      { kind: "run", order: job.order },
+      { id, onState, byEvent: mode.gpu && tab.leases && !job.order.base },
+    );
     if (state.status === "stopped") {
       outcome = { message: { text: "Stopped." } };
     } else if (isCurrent() || state.stopped) {

@@ -89,7 +89,8 @@ class _Warp:
             here = sample(free, np.stack([places.real, places.imag], -1))
             return np.asarray(weights * (here / weights.sum(-1))[..., None])
 
-        self._rest, self._rig = scene.points, Rig(scene, _LONG_LINE * side)
+        self._rig = Rig(scene, _LONG_LINE * side)
+        self._rest = self._rig.pose(np.zeros_like(scene.points))
         points, held = as_complex(scene.points), lettered(scene, words)
         basis = field(points).astype(np.complex64)
         demands = [_real(basis[held, 0]), *_line_demands(scene, _LONG_LINE * side, field)]
