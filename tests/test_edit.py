@@ -39,7 +39,8 @@ def clip():
 
 @pytest.fixture(scope="module")
 def reference():
-    return open_clip.create_model(ARCHITECTURE, pretrained="openai").eval().requires_grad_(False)
+    file = finish(hub.fetch(*CLIP_FILE, "CLIP"))
+    return open_clip.create_model(ARCHITECTURE, pretrained=str(file)).eval().requires_grad_(False)
 
 
 def as_view(image):

@@ -39,7 +39,7 @@ def test_an_edit_runs_in_zero_gpus_worker_and_other_tools_do_not(tmp_path, brows
             assert drawn(Path(files[0]).read_bytes()).shape == (328, 400, 4)
             assert int(scheduler.files["/schedule"]["durationSeconds"]) <= 15
             page = studio_in(browser, url)
-            page.get_by_role("button", name="Zebra").click()
+            page.get_by_role("button", name="Zombie").click()
             page.get_by_role("button", name="Stop and keep").click()
             page.locator(".status").get_by_text("Stopped early").wait_for()
             page.context.close()

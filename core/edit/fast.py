@@ -14,7 +14,7 @@ from core.edit.recipe import Parameters, Problem
 from core.edit.regulariser import Regulariser
 from core.edit.views import SIDES, SQUARE, View
 
-_STRUCTURE = 0.5
+_STRUCTURE = 0.8
 _DIRECTION_WITH_SOURCE, _DIRECTION_WITHOUT = 0.35, 0.15
 _LEAST_VIEWS_A_GOAL = 2
 _WIDEST_VIEW, _VIEW_RANGE, _PERSPECTIVE = 1.05, 0.55, 0.09
@@ -30,7 +30,7 @@ class _Schedule:
     cuda_views: int
 
 
-_PHOTOGRAPH = {"draft": _Schedule(44, 2.3, 3, 8), "standard": _Schedule(115, 1.4, 5, 32)}
+_PHOTOGRAPH = {"draft": _Schedule(44, 2.5, 3, 8), "standard": _Schedule(105, 1.55, 5, 32)}
 _FLAT_ART = {"draft": _Schedule(20, 2, 4, 8), "standard": _Schedule(50, 1, 6, 32)}
 
 
@@ -73,7 +73,9 @@ class PhotoRecipe(_FastRecipe):
 
     def __init__(self, problem: Problem) -> None:
         parameters = SmoothParameters(problem.scene, problem.image, problem.goals, problem.constraints)
-        super().__init__(problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE)
+        super().__init__(
+            problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE / problem.options.strength**0.5
+        )
         self._regulariser = Regulariser(problem.seen, problem.constraints)
 
     def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:

@@ -43,14 +43,13 @@ class StructureTower:
         kernel = stored["embeddings.patch_embeddings.projection.weight"] / torch.tensor(dino.DEVIATION)[:, None, None]
         places = resampled(stored["embeddings.position_embeddings"][0], SIDE // dino.PATCH)
         bias = stored["embeddings.patch_embeddings.projection.bias"] - kernel.sum((2, 3)) @ torch.tensor(dino.MEAN)
-        self._kernel, self._places = weights.tensor(kernel.sum(1).flatten(1).T), weights.tensor(places[1:] + bias)
+        self._kernel, self._places = weights.tensor(kernel.flatten(1).T), weights.tensor(places[1:] + bias)
         self._first = weights.tensor(stored["embeddings.cls_token"] + places[:1])
         self._blocks = parallel_map(block, (f"encoder.layer.{index}" for index in range(_LAYERS)))
 
     def __call__(self, view: Tensor) -> Tensor:
         """(1, 3, SIDE, SIDE) from 0 to 1, to the cosines between all pairs of its patches."""
-        # It is shown grey, so that colours are free to change.
-        tokens = patches_of(view.to(self.weights.dtype), dino.PATCH).mean(2) @ self._kernel + self._places
+        tokens = patches_of(view.to(self.weights.dtype), dino.PATCH).flatten(2) @ self._kernel + self._places
         tokens = torch.cat([self._first, tokens], 1)
         for block in self._blocks:
             tokens = block(tokens)
