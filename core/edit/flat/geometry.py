@@ -14,6 +14,7 @@ from core.vector.scene import Scene, owners
 
 Points = NDArray[np.complexfloating]
 _LONG_CURVE, _USUAL_SIDE = 1 / 7, 350
+_FEWEST_SAMPLES, _MOST_SAMPLES = 8, 200
 _MOST_FIGURES, _MOST_SHIFTS, _SAMPLES = 6, 6, 300
 
 
@@ -23,10 +24,26 @@ def as_complex(points: Floats) -> Points:
 
 
 def circles_of(scene: Scene) -> list[Ints]:
-    """For each circle, the curves that lie on it. Together they go at least a third of the way round."""
+    """The curves of each whole ellipse, and of each circle that goes at least a third of the way round."""
     control = as_complex(np.concatenate([scene.points, scene.points[scene.following, :1]], 1))
     t = np.linspace(0, 1, 5)
     along = control @ np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    contours = np.split(np.arange(len(along)), scene.contour_starts[1:-1])
+    return [*(curves for curves in contours if _is_ellipse(along[curves, :4].ravel())), *_arcs(along)]
+
+
+def _is_ellipse(points: Points) -> bool:
+    if not _FEWEST_SAMPLES <= len(points) <= _MOST_SAMPLES:
+        return False
+    own = (points - points.mean()) / (points.std() + 1e-9)
+    x, y = own.real, own.imag
+    terms = np.column_stack([x * x, x * y, y * y, x, y])
+    conic = np.linalg.lstsq(terms, np.ones(len(own)))[0]
+    return bool(conic[1] ** 2 < 4 * conic[0] * conic[2] and np.abs(terms @ conic - 1).max() < 0.04)
+
+
+def _arcs(along: Points) -> list[Ints]:
+    """`along` is five points on each curve."""
     middle, end = along[:, 2] - along[:, 0], along[:, 4] - along[:, 0]
     bend = (middle.conj() * end).imag
     centres = along[:, 0] + (abs(middle) ** 2 * end - abs(end) ** 2 * middle) / (2j * np.where(bend, bend, 1e-9))

@@ -16,13 +16,13 @@ from core.edit.flat.geometry import Points, as_complex, circles_of, copied, mirr
 from core.edit.flat.lettering import Word, lettered, words_in
 from core.edit.parameter import AdamParameter
 from core.media.pixels import fitted, on_white
-from core.system.arrays import Bools, Floats
+from core.system.arrays import Bools, Floats, Pixels
 from core.vector.raster import Gradients, render
 from core.vector.rig import Rig
 from core.vector.scene import Scene
 from core.vector.symbols import placements
 
-_KNOTS, _RATE, _FIRMNESS = 10, 0.005, 300
+_KNOTS, _RATE, _FIRMNESS = 8, 0.004, 300
 _LONG_LINE = 1 / 16
 """As a share of the figure's side."""
 _MOTIF_SIDE = 256
@@ -34,7 +34,9 @@ class FlatParameters:
     def __init__(self, start: Scene, seen: Floats, constraints: Constraints, words: Sequence[Word]) -> None:
         self._start, self._plain = start, ~copied(start)
         plain = Scene.pack(start.width, start.height, [shape for shape in start.shapes() if shape.copy is None])
-        self._warp = _Warp(plain, seen, constraints.figure, constraints.where, words) if len(plain) else None
+        # Nothing may leave the canvas.
+        free = constraints.where * _fading(np.ones(seen.shape[:2], np.uint8), 0.15 * constraints.span)
+        self._warp = _Warp(plain, seen, constraints.figure, free, words) if len(plain) else None
         self._motifs = []
         everything = [each for each in placements(start) if each.copy.symbol.exact and constraints.where.min() > 0.1]
         for symbol in dict.fromkeys(each.copy.symbol for each in everything):
@@ -67,11 +69,15 @@ def _motif_warp(art: Scene, is_tiled: bool) -> "_Warp":
     image, free = render(art), np.ones((art.height, art.width), np.float32)
     if is_tiled:
         hull = cv2.convexHull(art.points[:, 0].round().astype(np.int32))
-        inside = np.pad(cv2.fillConvexPoly(np.zeros(free.shape, np.uint8), hull, (1,)), 1)
-        depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)[1:-1, 1:-1] - 2
-        free = np.sin(np.pi / 2 * (depth / (0.12 * _MOTIF_SIDE)).clip(0, 1)) ** 2
+        free = _fading(cv2.fillConvexPoly(np.zeros(free.shape, np.uint8), hull, (1,)), 0.12 * _MOTIF_SIDE)
     seen = on_white(image)
     return _Warp(art, seen, (image[..., 3] > 0.01) | (image[..., 3].max() <= 0.01), free, words_in(art, seen))
+
+
+def _fading(inside: Pixels, width: float) -> Floats:
+    """From 0 at the area's edge, smoothly to 1."""
+    depth = cv2.distanceTransform(np.pad(inside, 1), cv2.DIST_L2, 3)[1:-1, 1:-1] - 2
+    return np.asarray(np.sin(np.pi / 2 * (depth / width).clip(0, 1)) ** 2)
 
 
 class _Warp:
