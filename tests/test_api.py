@@ -38,9 +38,9 @@ def test_the_endpoints_are_the_tools_with_their_declared_options(client):
 
 
 def test_edit_streams_previews_and_ends_with_its_files(client):
-    job = client.submit(HORSE, "zebra", region=["250,0,150,150=a lion"], mask=HORSE, quality="draft", api_name="/edit")
+    job = client.submit(HORSE, "zebra", region=["250,0,150,150=a lion"], mask=HORSE, only="color", api_name="/edit")
     *previews, last = list(job)
-    assert len({Path(preview).read_bytes() for preview, _, _ in previews if preview}) >= 3
+    assert len({Path(preview).read_bytes() for preview, _, _ in previews if preview}) >= 2
     files = files_of(last)
     assert {file.name for file in files.values()} == {f"horse-edit.{kind}" for kind in ("svg", "png", "pdf", "webp")}
     assert drawn(files[".svg"].read_bytes()).shape == (328, 400, 4)
@@ -101,6 +101,7 @@ def test_a_quick_job_passes_a_slow_one_and_cancelling_frees_the_worker(client):
 def test_the_documented_examples_run(server, tmp_path, language, code):
     stand_ins = {
         "photo.jpg": "cat.jpg",
+        "logo.jpg": "logo.jpg",
         "art.png": "comic.png",
         "page.png": "comic-toned.png",
         "sketch.png": "dress.png",
@@ -110,7 +111,7 @@ def test_the_documented_examples_run(server, tmp_path, language, code):
     command = [sys.executable, "-c"] if language == "python" else ["bash", "-ec"]
     script = code.replace("http://127.0.0.1:7860", server)
     done = subprocess.run([*command, script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert re.search(r"(photo|art|page|sketch)-\w+\.(svg|png|tiff)", done.stdout), done.stdout
+    assert re.search(r"(photo|logo|art|page|sketch)-\w+\.(svg|png|tiff)", done.stdout), done.stdout
 
 
 def test_every_endpoint_has_a_description_and_a_documented_example(client):

@@ -163,7 +163,7 @@ def test_colourways_are_chosen_steered_and_taken_further_and_a_click_selects(pag
     finished(page, "colourway 3 of 4")
     assert np.abs(drawn(download(page, "SVG")[1]) - first).max() > 0.1
     page.get_by_label("Amount of change in colours").fill("0")
-    expect(page.get_by_text("Colours 0%")).to_be_visible()
+    expect(page.get_by_role("group", name="Steer the result")).to_contain_text(re.compile(r"\D0%"))
     plain = drawn(limner.trace(EXAMPLES / "logo.jpg").encode("svg"))
     assert np.abs(drawn(download(page, "SVG")[1]) - plain).mean() < 1e-3
     button(page, "Select").click()
@@ -409,7 +409,7 @@ def test_a_waiting_visitor_sees_their_place_and_can_cancel(page, server):
     )
     while not ahead.outputs():
         time.sleep(0.1)
-    button(page, "Zebra").click()
+    button(page, "Zombie").click()
     expect(page.locator(".status")).to_contain_text("number 1 in the queue")
     page.reload()
     expect(page.locator(".status")).to_contain_text("number 1 in the queue")

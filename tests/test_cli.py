@@ -27,16 +27,7 @@ def test_trace_writes_each_output_in_the_format_of_its_extension(folder):
 
 
 def test_edit_takes_its_options(folder):
-    options = [
-        "--prompt",
-        "zebra",
-        "--region",
-        "250,0,150,150=a lion, roaring",
-        "--only",
-        "shape",
-        "--quality",
-        "draft",
-    ]
+    options = ["--prompt", "zebra", "--region", "250,0,150,150=a lion, roaring", "--only=color", "--steer=colorway=2"]
     assert limner(folder, "edit", "horse.png", *options, "--mask", "horse.png", "-o", "a.svg").returncode == 0
     assert b'<g id="edit" clip-path' in (folder / "a.svg").read_bytes()
 

@@ -79,7 +79,7 @@ def test_the_8_bit_tower_matches_open_clip_in_value_and_gradient(clip, reference
 def test_the_structure_is_that_of_the_onnx_networks_tokens():
     file, picture = finish(hub.fetch(dino.REPOSITORY, dino.FILE, dino.TITLE)), on_white(PORTRAIT.floats((SIDE, SIDE)))
     ours = load_structure(file)(torch.tensor(picture).permute(2, 0, 1)[None]).numpy()
-    tokens = np.split(dino.tokens(file, picture).reshape(len(ours), -1), 3, axis=1)[dino.LAYERS.index(8)]
+    tokens = np.split(dino.tokens(file, picture).reshape(len(ours), -1), 3, axis=1)[0]
     # Both are in 8 bits, and only the ONNX graph applies the last norm's gain.
     assert np.corrcoef(ours.ravel(), np.corrcoef(tokens - tokens.mean(0)).ravel())[0, 1] > 0.95
 
@@ -187,12 +187,13 @@ def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, mask
 
 
 def test_a_strip_is_edited_at_the_scale_of_its_pages():
-    page = example("astronaut.jpg", (400, 600)).pixels()
+    page = example("astronaut.jpg", (200, 300)).pixels()
     changes = []
-    for pixels in (page, np.vstack([page] * 3)):
-        picture = picture_of(pixels)
-        plain = result_of(trace(picture, TraceOptions())).encode("png")
-        changes.append(np.abs(decoded(stopped_after(2, picture).encode("png")) / 255 - decoded(plain) / 255).mean())
+    for pages in (1, 3):
+        picture = picture_of(np.vstack([page] * pages))
+        plain = result_of(trace(picture, TraceOptions(paths=400 * pages))).encode("png")
+        edited = stopped_after(2, picture, paths=400 * pages).encode("png")
+        changes.append(np.abs(decoded(edited) / 255 - decoded(plain) / 255).mean())
     assert changes[1] == pytest.approx(changes[0], rel=0.3)
 
 

@@ -86,9 +86,9 @@ def test_layer_names_are_kept_as_text_and_markup_is_not_passed_on():
     assert b'<g id="sky-b" ' in svg
 
 
-NOISE = '<feTurbulence baseFrequency=".1" numOctaves="30"/>'
+SPREAD = '<feMorphology operator="dilate" radius="40"/>'
 COSTLY = {
-    "filter": f'<filter id="f">{NOISE * 3000}</filter>{BOX} filter="url(#f)"/>',
+    "filter": f'<filter id="f">{SPREAD * 200}</filter>{BOX} filter="url(#f)"/>',
     "copies": f'<path id="a" d="M0 0{"l1 1l-1 0" * 50_000}"/>' + '<use href="#a"/>' * 20_000,
     "css": f"<style>{'[x]{fill:red}' * 9000}</style>" + f"{BOX}/>" * 9000,
 }

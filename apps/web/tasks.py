@@ -161,7 +161,7 @@ class Tasks:
             )
 
         options = BY_NAME[work.tool].validate(work.options).model_dump(mode="json")
-        strokes = [stroke.model_dump() for stroke in work.drawing.strokes] if work.drawing else []
+        strokes = [stroke.model_dump(exclude_defaults=True) for stroke in work.drawing.strokes] if work.drawing else []
         files = {name: sent(each) for name, each in given.items()}
         yield {"status": "done", "tool": work.tool, "options": options, "files": files, "strokes": strokes}
 

@@ -38,11 +38,11 @@ class Symmetry:
 
     @property
     def lattice(self) -> list[list[float]] | None:
-        """The shifts, if there are two: the shorter first, or else the one that goes further down."""
+        """The shifts, if there are two: of two that are as long, the one that goes further down is first."""
         shifts = (self.shifts.T.round(4) + 0.0).tolist()
-        return (
-            sorted(shifts, key=lambda shift: (round(abs(complex(*shift)), 2), -shift[1])) if len(shifts) == 2 else None
-        )
+        if len(shifts) != 2:
+            return None
+        return sorted(shifts, key=lambda s: -s[1]) if np.ptp(np.linalg.norm(shifts, axis=1)) < 0.01 else list(shifts)
 
     @property
     def border(self) -> list[float] | None:
