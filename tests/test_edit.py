@@ -8,6 +8,7 @@ import torch
 from helpers import ROOT, decoded, drawn, example, picture_of, result_of, svg_picture
 from lxml import etree
 from PIL import Image
+from safetensors.numpy import load_file
 
 import limner
 from core.edit.clip import ARCHITECTURE, TEMPLATES, load_clip
@@ -80,8 +81,9 @@ def test_the_structure_is_that_of_the_onnx_networks_tokens():
     file, picture = finish(hub.fetch(dino.REPOSITORY, dino.FILE, dino.TITLE)), on_white(PORTRAIT.floats((SIDE, SIDE)))
     ours = load_structure(file)(torch.tensor(picture).permute(2, 0, 1)[None]).numpy()
     tokens = np.split(dino.tokens(file, picture).reshape(len(ours), -1), 3, axis=1)[0]
-    # Both are in 8 bits, and only the ONNX graph applies the last norm's gain.
-    assert np.corrcoef(ours.ravel(), np.corrcoef(tokens - tokens.mean(0)).ravel())[0, 1] > 0.95
+    tokens = tokens / load_file(file)["layernorm.weight"]
+    # Both are in 8 bits.
+    assert np.corrcoef(ours.ravel(), np.corrcoef(tokens - tokens.mean(0)).ravel())[0, 1] > 0.98
 
 
 def test_a_draft_moves_the_picture_towards_the_prompt(reference):
@@ -187,12 +189,12 @@ def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, mask
 
 
 def test_a_strip_is_edited_at_the_scale_of_its_pages():
-    page = example("astronaut.jpg", (200, 300)).pixels()
+    page = example("astronaut.jpg", (400, 600)).pixels()
     changes = []
     for pages in (1, 3):
         picture = picture_of(np.vstack([page] * pages))
-        plain = result_of(trace(picture, TraceOptions(paths=400 * pages))).encode("png")
-        edited = stopped_after(2, picture, paths=400 * pages).encode("png")
+        plain = result_of(trace(picture, TraceOptions())).encode("png")
+        edited = stopped_after(2, picture).encode("png")
         changes.append(np.abs(decoded(edited) / 255 - decoded(plain) / 255).mean())
     assert changes[1] == pytest.approx(changes[0], rel=0.3)
 

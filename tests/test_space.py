@@ -34,7 +34,9 @@ def test_an_edit_runs_in_zero_gpus_worker_and_other_tools_do_not(tmp_path, brows
             with pytest.raises(AppError, match="off the picture"):
                 client.predict(horse, region=["900,900,10,10=a lion"], api_name="/edit")
             assert set(scheduler.files) == {"/startup-report"}
-            *previews, (_, files, _) = client.submit(horse, "zebra", only="color", formats=["svg"], api_name="/edit")
+            *previews, (_, files, _) = client.submit(
+                horse, "zebra", only="color", quality="draft", formats=["svg"], api_name="/edit"
+            )
             assert any(preview for preview, _, _ in previews)
             assert drawn(Path(files[0]).read_bytes()).shape == (328, 400, 4)
             assert int(scheduler.files["/schedule"]["durationSeconds"]) <= 15
