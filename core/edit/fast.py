@@ -14,7 +14,7 @@ from core.edit.recipe import Parameters, Problem
 from core.edit.regulariser import Regulariser
 from core.edit.views import SIDES, SQUARE, View
 
-_STRUCTURE = 0.8
+_STRUCTURE = 0.45
 _DIRECTION_WITH_SOURCE, _DIRECTION_WITHOUT = 0.35, 0.15
 _LEAST_VIEWS_A_GOAL = 2
 _WIDEST_VIEW, _VIEW_RANGE, _PERSPECTIVE = 1.05, 0.55, 0.09
@@ -74,7 +74,7 @@ class PhotoRecipe(_FastRecipe):
     def __init__(self, problem: Problem) -> None:
         parameters = SmoothParameters(problem.scene, problem.image, problem.goals, problem.constraints)
         super().__init__(
-            problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE / problem.options.strength**0.5
+            problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE / problem.options.strength
         )
         self._regulariser = Regulariser(problem.seen, problem.constraints)
 

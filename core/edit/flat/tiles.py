@@ -10,14 +10,15 @@ from core.media.file import File
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, psnr, resized
 from core.media.svg.document import SvgDocument
-from core.media.svg.values import SVG, referred_id, tag
+from core.media.svg.values import SVG, numbers, referred_id, tag
+from core.system.arrays import Floats
 from core.tool import finish
 from core.vector.svg.copies import matrix_of, size_of
 from core.vector.svg.outline import UnsupportedError, transform_of
 from core.vector.svg.write import SvgWriter, use_of
 from core.vector.vectorize import vectorize
 
-_TILE_SIDE, _FAITHFUL = 1000, 26
+_TILE_SIDE, _FAITHFUL, _MOST_CELLS = 1000, 26, 10_000
 
 
 def with_own_tile(picture: Picture) -> Picture:
@@ -33,6 +34,10 @@ def with_own_tile(picture: Picture) -> Picture:
         transform = matrix_of(transform_of(pattern, "patternTransform"))
     except UnsupportedError:
         return picture
+    zoom = picture.canvas.view_box[0] / numbers(root.get("viewBox", ""))[2]
+    transform = np.diag([zoom, zoom, 1]) @ transform
+    if _MOST_CELLS * abs(np.linalg.det(transform)) * cell[0] * cell[1] < np.prod(picture.canvas.view_box):
+        return picture
     root.remove(root[-1])
     width, height = fitted(*cell, _TILE_SIDE)
     box = {"viewBox": pattern.get("viewBox") or "0 0 {} {}".format(*cell), "preserveAspectRatio": "none"}
@@ -42,14 +47,11 @@ def with_own_tile(picture: Picture) -> Picture:
     writer = SvgWriter(picture.canvas)
     ground = writer.layers(finish(vectorize(replace(picture, source=replace(document, root=root)))))
     writer.define_symbol(motif := writer.unique(name or "motif"), "Tile", art)
-    zoom = picture.canvas.view_box[0] / float(root.get("viewBox", "").replace(",", " ").split()[2])
-    filled = writer.tiled(
-        writer.unique("tile"), [use_of(motif, (0, 0, *cell))], cell, np.diag([zoom, zoom, 1]) @ transform
-    )
-    own = read_picture(
-        File.holding(picture.name, writer.document([*ground, *writer.layer("pattern", [filled])]).encode())
-    )
-    ours, theirs = (
-        resized(each.floats(fitted(*picture.size, 512)), fitted(*picture.size, 128)) for each in (own, picture)
-    )
-    return own if len(art.scene) and psnr(ours, theirs) > _FAITHFUL else picture
+    filled = writer.tiled(writer.unique("tile"), [use_of(motif, (0, 0, *cell))], cell, transform)
+    markup = writer.document([*ground, *writer.layer("pattern", [filled])])
+    own = read_picture(File.holding(picture.name, markup.encode()))
+    return own if len(art.scene) and psnr(_thumbnail(own), _thumbnail(picture)) > _FAITHFUL else picture
+
+
+def _thumbnail(picture: Picture) -> Floats:
+    return resized(picture.floats(fitted(*picture.size, 512)), fitted(*picture.size, 128))
