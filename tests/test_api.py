@@ -38,9 +38,9 @@ def test_the_endpoints_are_the_tools_with_their_declared_options(client):
 
 
 def test_edit_streams_previews_and_ends_with_its_files(client):
-    job = client.submit(HORSE, "zebra", region=["250,0,150,150=a lion"], mask=HORSE, only="color", api_name="/edit")
+    job = client.submit(HORSE, "zebra", region=["250,0,150,150=a lion"], mask=HORSE, quality="draft", api_name="/edit")
     *previews, last = list(job)
-    assert len({Path(preview).read_bytes() for preview, _, _ in previews if preview}) >= 2
+    assert len({Path(preview).read_bytes() for preview, _, _ in previews if preview}) >= 3
     files = files_of(last)
     assert {file.name for file in files.values()} == {f"horse-edit.{kind}" for kind in ("svg", "png", "pdf", "webp")}
     assert drawn(files[".svg"].read_bytes()).shape == (328, 400, 4)

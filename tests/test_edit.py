@@ -191,8 +191,8 @@ def test_an_edit_keeps_limners_own_symbols_and_its_result_opens_again(name, mask
 def test_a_strip_is_edited_at_the_scale_of_its_pages():
     page = example("astronaut.jpg", (400, 600)).pixels()
     changes = []
-    for pages in (1, 3):
-        picture = picture_of(np.vstack([page] * pages))
+    for pixels in (page, np.vstack([page] * 3)):
+        picture = picture_of(pixels)
         plain = result_of(trace(picture, TraceOptions())).encode("png")
         edited = stopped_after(2, picture).encode("png")
         changes.append(np.abs(decoded(edited) / 255 - decoded(plain) / 255).mean())
