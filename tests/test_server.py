@@ -142,7 +142,9 @@ def test_a_cancel_reaches_the_svg_worker_and_the_pattern_search_and_no_worker_ou
             job = client.submit(handle_file(file), api_name=name)
             until(job.outputs)
             time.sleep(2)
-            assert is_busy()
+            # One reading can fall low when other programs take the cores.
+            until(is_busy, 20)
+            assert not job.done()
             job.cancel()
             # Left alone, either would run for minutes.
             until(lambda: not is_busy(), 10)
