@@ -129,16 +129,17 @@ def test_a_queue_keeps_its_order_refuses_when_full_and_drops_an_abandoned_job(mo
 
 def test_a_cancel_reaches_the_svg_worker_and_the_pattern_search_and_no_worker_outlives_the_server(tmp_path):
     (poster := tmp_path / "poster.svg").write_bytes(POSTER)
-    blots = Image.fromarray(np.random.default_rng(0).integers(256, size=(90, 90, 3), dtype=np.uint8))
-    blots.resize((2000, 2000), Image.Resampling.NEAREST).save(tmp_path / "blots.png")
+    rng, scatter = np.random.default_rng(0), np.asarray(Image.open(EXAMPLES / "scatter.png").convert("RGB"))
+    cells = [np.roll(np.rot90(scatter, rng.integers(4)), rng.integers(500, size=2), (0, 1)) for _ in range(16)]
+    Image.fromarray(np.vstack([np.hstack(cells[row::4]) for row in range(4)])).save(tmp_path / "crowd.png")
     with serving(tmp_path) as url:
         client, process = Client(url, verbose=False, download_files=tmp_path), server_of(tmp_path)
 
         def is_busy():
             with contextlib.suppress(psutil.NoSuchProcess):
-                return sum(each.cpu_percent(0.2) for each in (process, *process.children())) > 50
+                return sum(each.cpu_percent(0.4) for each in (process, *process.children())) > 20
 
-        for file, name in ((poster, "/screen"), (tmp_path / "blots.png", "/pattern")):
+        for file, name in ((poster, "/screen"), (tmp_path / "crowd.png", "/pattern")):
             job = client.submit(handle_file(file), api_name=name)
             until(job.outputs)
             time.sleep(2)
@@ -146,7 +147,7 @@ def test_a_cancel_reaches_the_svg_worker_and_the_pattern_search_and_no_worker_ou
             until(is_busy, 20)
             assert not job.done()
             job.cancel()
-            # Left alone, either would run for minutes.
+            # Left alone, either would run far longer.
             until(lambda: not is_busy(), 10)
         job = client.submit(handle_file(poster), api_name="/screen")
         until(lambda: job.outputs() and process.children() and is_busy())
