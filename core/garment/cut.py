@@ -19,6 +19,7 @@ from core.vector.inks.centerline import Stroke, strokes_of
 from core.vector.trace.fit import Points
 
 _WIDEST_GAP, _SMALLEST_BUTTON = 1 / 16, 7
+_CORE, _PINHOLE, _SHORTEST_STRIP = 0.7, 1 / 130, 28
 _MOST_PANELS = 250
 _BENDS = {Piece.SLEEVE: 1, Piece.BAND: 2, Piece.COLLAR: 0, Piece.BODY: 0}
 """How freely a piece's grain may turn within it."""
@@ -64,12 +65,13 @@ class Cut:
     def seams(self) -> list[Floats]:
         """But for the outline itself."""
         ink = self.reading.marks(Line.SEAM)
-        return _paths(skeletonize(ink) & (self.depth > 1.4 * pen_radius(ink & (self.depth < 30)) + 1), 2.0, least=5)
+        inner = self.depth > 1.4 * pen_radius(ink & (self.depth < 30)) + 1
+        return _paths(self._middles(Line.SEAM) & inner, 2.0, least=5)
 
     @cached_property
     def stitches(self) -> list[Floats]:
         """One by one."""
-        return _paths(skeletonize(self.reading.marks(Line.STITCH)) & self.mask, 0.8, least=1)
+        return _paths(self._middles(Line.STITCH), 0.8, least=1)
 
     @cached_property
     def folds(self) -> list[Floats]:
@@ -106,18 +108,24 @@ class Cut:
         )
         return np.array([panel.piece for panel in self.panels], np.uint8)[labels] * mask
 
+    def _middles(self, kind: Line) -> Bools:
+        """Of the cores of lines, so that dashes stay apart from each other and from the seam beside them."""
+        darkness = self.view.darkness
+        cores = self.reading.marks(kind) & (darkness > _CORE * cv2.dilate(darkness, np.ones((5, 5))))
+        # Where dashes do touch a seam, they would leave a chain of loops.
+        _, holes, facts, _ = cv2.connectedComponentsWithStats((~cores).view(np.uint8), connectivity=4)
+        return skeletonize(cores | (facts[:, cv2.CC_STAT_AREA] < (len(cores) * _PINHOLE) ** 2)[holes]) & self.mask
+
     def _strips(self, kind: Line) -> list[Stroke]:
-        area, zoom = self.reading.areas == kind, len(self.mask) / FINE
+        inked = cv2.resize(self.reading.lines, (FINE, FINE), interpolation=cv2.INTER_NEAREST_EXACT)
+        area, zoom = (self.reading.areas == kind) | (inked == kind), len(self.mask) / FINE
         if area.sum() < 30:
             return []
-        area = cv2.morphologyEx(area.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 3), np.uint8))
-        strokes = strokes_of(area > 0, 255 * area.astype(np.float32))
-        lengths = (np.abs(each.curves[:, 3] - each.curves[:, 0]).sum() for each in strokes)
-        return [
-            Stroke(each.curves * zoom, max(1.5, each.width - 1) * zoom)
-            for each, length in zip(strokes, lengths, strict=True)
-            if length > 12
-        ]
+        closed = cv2.morphologyEx(area.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 3), np.uint8))
+        _, strips, facts, _ = cv2.connectedComponentsWithStats(closed)
+        area = (np.hypot(facts[:, 2], facts[:, 3]) > _SHORTEST_STRIP)[strips] & (closed > 0)
+        strokes = strokes_of(area, 255 * area.astype(np.float32))
+        return [Stroke(each.curves * zoom, max(1.5, each.width - 1) * zoom) for each in strokes]
 
 
 def cut_of(view: View, reading: Reading, mask: Bools) -> Cut:
@@ -188,6 +196,11 @@ def _paths(skeleton: Bools, smoothing: float, least: int) -> list[Floats]:
     """Each runs out along its line and back."""
     contours = cv2.findContours(skeleton.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     paths = [each[:, 0] + np.float32(0.5) for each in contours if len(each) >= least]
-    return [
-        ndimage.gaussian_filter1d(path, smoothing, axis=0, mode="wrap") if len(path) > 24 else path for path in paths
-    ]
+    return [_smoothed(path, smoothing) if len(path) > 24 else path for path in paths]
+
+
+def _smoothed(path: Floats, radius: float) -> Floats:
+    """More along its run than at its corners and ends, which much smoothing would cut off."""
+    little, much = (ndimage.gaussian_filter1d(path, each, axis=0, mode="wrap") for each in (radius, 3 * radius))
+    cut_off = np.square(ndimage.gaussian_filter1d(little - much, 2 * radius, axis=0, mode="wrap")).sum(1, keepdims=True)
+    return little + (much - little) * np.exp(-np.square(cut_off / 0.25))

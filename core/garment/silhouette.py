@@ -8,9 +8,10 @@ from core.flats import flats, means
 from core.garment.frame import Line, Piece
 from core.garment.reading import Reading
 from core.media.pixels import resized
-from core.system.arrays import Bools
+from core.system.arrays import Bools, Floats
 
 _WIDEST_GAP = 1 / 22
+_LONGEST_BOW = 0.3
 _THICKEST_SLIP = 1 / 45
 """Where the reader and an area disagree by less, the area is right."""
 _LEAST_BELIEVED = 0.04
@@ -20,7 +21,7 @@ _SMALLEST_PIECE, _LEAST_AGREED = 0.04, 0.7
 
 def pen_radius(lines: Bools) -> float:
     """Of the thicker lines."""
-    depth = cv2.distanceTransform(lines.view(np.uint8), cv2.DIST_L2, 3)
+    depth = _depth(lines)
     ridge = depth[lines & (depth >= cv2.dilate(depth, None))]
     return float(np.quantile(ridge, 0.9)) if ridge.size else 1.0
 
@@ -33,12 +34,16 @@ def silhouette(ink: Bools, reading: Reading) -> Bools:
     rooms = cv2.connectedComponents((~walls).view(np.uint8), connectivity=4)[1]
     outer = rooms == rooms[0, 0]
     inside = (means(rooms, resized(cloth, ink.shape))[:, 0] > _LEAST_BELIEVED)[rooms] & ~walls & ~outer
-    if _thick(belief & outer, side).any():
+    if is_open := _thick(belief & outer, side).any():
         inside |= _bridged(walls, belief) & outer
     # An overshoot, which has cloth on neither side, is left out.
-    clear = cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 3)
-    mask = inside | walls & (belief | (clear < 2.3 * pen_radius(reading.marks(Line.SEAM)) + 1.5))
+    clear = _depth(~inside)
+    width = 2.3 * pen_radius(reading.marks(Line.SEAM)) + 1.5
+    mask = inside | walls & (belief | (clear < width))
     mask |= ndimage.binary_fill_holes(mask) & ~_thick(~mask & ~walls, side, reach=True)
+    if is_open:
+        pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(width) + 1,) * 2)
+        mask = _with_smooth_bridges(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, pen).view(bool), walls)
     _, pieces, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     sizes = facts[:, cv2.CC_STAT_AREA] * (np.arange(len(facts)) > 0)
     return (sizes > _SMALLEST_PIECE * sizes.max())[pieces]
@@ -46,7 +51,7 @@ def silhouette(ink: Bools, reading: Reading) -> Bools:
 
 def _thick(mask: Bools, side: int, reach: bool = False) -> Bools:
     """Its parts that are more than a slip: their cores, or with `reach` the whole of them."""
-    cores = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3) > _THICKEST_SLIP * side / 2
+    cores = _depth(mask) > _THICKEST_SLIP * side / 2
     if not reach:
         return cores
     count, parts = cv2.connectedComponents(mask.view(np.uint8))
@@ -54,17 +59,41 @@ def _thick(mask: Bools, side: int, reach: bool = False) -> Bools:
 
 
 def _bridged(walls: Bools, belief: Bools) -> Bools:
-    """Each area goes one way as a whole, unless that is far from what the reader sees. Bridges are smoothed."""
+    """Each area goes one way as a whole, unless that is far from what the reader sees."""
     side = len(walls)
     areas = flats(walls, _WIDEST_GAP * side)
     inside = (means(areas, belief)[:, 0] > 0.5)[areas] & ~walls
     if (inside & belief).sum() < _LEAST_AGREED * ((inside | belief) & ~walls).sum():
         inside ^= _thick((inside != belief) & ~walls, side, reach=True)
-    box = (2 * round(side / 40) + 1,) * 2
-    free = (~walls).astype(np.float32)
-    smooth = cv2.blur(cv2.blur(inside * free, box), box) > 0.5 * cv2.blur(cv2.blur(free, box), box)
-    # Only an edge that lies on no line may move.
-    is_bridge = cv2.dilate(inside.view(np.uint8), None) & cv2.dilate((~inside & ~walls).view(np.uint8), None) & ~walls
-    clear = cv2.distanceTransform((~walls).view(np.uint8), cv2.DIST_L2, 3)
-    movable = cv2.distanceTransform((is_bridge == 0).view(np.uint8), cv2.DIST_L2, 3) < np.minimum(clear, box[0])
-    return np.where(movable, smooth, inside) & ~walls
+    # A narrow strip joins the cloth if that leaves less of the edge to be invented.
+    rest, reach = ~inside & ~walls, _WIDEST_GAP * side
+    wide = _depth(_depth(rest) <= reach) <= reach + 1
+    count, strips = cv2.connectedComponents((rest & ~wide).view(np.uint8), connectivity=4)
+    with_cloth, with_rest = (
+        np.bincount(strips[cv2.dilate(each.view(np.uint8), None) > 0], minlength=count) for each in (inside, wide)
+    )
+    return inside | (with_cloth > 1.5 * with_rest)[strips] & (strips > 0)
+
+
+def _depth(mask: Bools) -> Floats:
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
+
+
+def _with_smooth_bridges(mask: Bools, walls: Bools) -> Bools:
+    """Each stretch of the edge that lies on no line becomes one curve, from line to line."""
+    on_line, filled = cv2.dilate(walls.view(np.uint8), None), np.zeros(mask.shape, np.uint8)
+    for contour in cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        drawn = on_line[contour[:, 0, 1], contour[:, 0, 0]]
+        points, drawn = (np.roll(each, -drawn.argmax(), 0) for each in (contour[:, 0].astype(float), drawn))
+        for (gap,) in ndimage.find_objects(ndimage.label(drawn == 0)[0]) if drawn.any() else ():
+            points[gap] = _bridge(points[gap], len(mask))
+        cv2.fillPoly(filled, [np.rint(points).astype(np.int32)], 1)
+    return filled.view(bool) & (mask | ~ndimage.binary_fill_holes(mask))
+
+
+def _bridge(points: Floats, side: int) -> Floats:
+    """The chord, bowed towards the points. Only a long one may bend more than once, as for two shoulders and a neck."""
+    along, chord = np.linspace(0, 1, len(points)), np.linspace(points[0], points[-1], len(points))
+    bends = np.arange(1, 2 + int(abs(complex(*(points[-1] - points[0]))) / (_LONGEST_BOW * side)))
+    bows = np.sin(np.pi * along[:, None] * bends)
+    return chord + bows @ np.linalg.lstsq(bows, points - chord)[0]

@@ -18,6 +18,7 @@ def seam_relief(cut: Cut, side: int) -> tuple[Floats, Floats]:
         stroked(cut.seams, zoom, side, 0.75 * unit**0.7),
         stroked(cut.stitches, zoom, side, 0.6 * unit**0.8),
     )
+    groove = np.maximum(groove, 0.4 * stroked(cut.folds, zoom, side, 0.75 * unit**0.7))
     soft, step = cv2.GaussianBlur(groove + 0.45 * thread, (0, 0), 0.75 * unit), max(1, round(1.1 * unit))
     relief = 0.42 * np.roll(soft, (step, step), (0, 1)) - 0.62 * soft - 0.4 * groove
     return relief + 0.2 * thread - 0.26 * np.roll(thread, (max(1, step // 2),) * 2, (0, 1)) * (1 - thread), thread
@@ -27,7 +28,7 @@ def hardware(cut: Cut, side: int) -> Floats:
     """(side, side, 4): how much is covered, its own log brightness, how much of that is metal, and its shadow."""
     zoom, planes = side / len(cut.mask), np.zeros((side, side, 4), np.float32)
     for stroke in cut.zips:
-        _zip(planes, _along(stroke) * zoom, np.clip(stroke.width * zoom / 2, side / 400, side / 110))
+        _zip(planes, _along(stroke) * zoom, np.clip(stroke.width * zoom / 2, side / 400, side / 170))
     for x, y, radius in cut.buttons:
         _button(planes, complex(x, y) * zoom, radius * zoom)
     for stroke in cut.cords:

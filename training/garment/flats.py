@@ -117,6 +117,9 @@ def _draw(sheet: _Sheet, items: list[Cloth | Mark], rng: np.random.Generator, by
     }
     tints = rng.uniform(0.1, 0.45, len(Piece)) * (rng.random(len(Piece)) < 0.5) * (rng.random() < 0.2)
     dash, looks = rng.uniform(3, 9) + edge.width, rng.random(4)
+    if not by_hand and rng.random() < 0.35:  # Dashes from the outline's own pen, whose round ends all but touch.
+        edge = pens[Line.STITCH] = _Pen(max(edge.width, rng.uniform(2.5, 6)), edge.darkness)
+        dash = edge.width * rng.uniform(1.3, 2.3)
     joins = other(0.5, 0.25)
     for item in items:
         if isinstance(item, Cloth):
