@@ -42,7 +42,9 @@ def truth_to(drawing: Pixels, photo: Pixels) -> tuple[float, float]:
     counted = ~ndimage.binary_dilation(ink, iterations=2)
     light = lab(paper_rgb(photo))[..., 0]
     shown = cv2.dilate(np.abs(light - ndimage.median_filter(light, 9)), np.ones((5, 5))) > _VISIBLE
-    lines = skeletonize(ink) & ndimage.binary_erosion(enclosed, iterations=7)
+    # The outline, however thick, is no inner line: the IoU measures it.
+    to_edge, half_width = (ndimage.distance_transform_edt(each) for each in (enclosed, ink))
+    lines = skeletonize(ink) & (to_edge > np.maximum(7, half_width + 3))
     return (enclosed & cloth)[counted].sum() / (enclosed | cloth)[counted].sum(), shown[lines].mean()
 
 
