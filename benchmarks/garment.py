@@ -1,7 +1,8 @@
-"""The garment tool on the test split and on people's doodles, beside a silhouette filled flat."""
+"""The garment tool on the test split and on people's doodles, beside photos' drapes and a silhouette filled flat."""
 
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -106,7 +107,7 @@ def _realism(real: list[Pixels], made: dict[str, list[Pixels]]) -> None:
 def main(data: Data, split: str = "test", every: Annotated[int, typer.Option(help="One in this many.")] = 1) -> None:
     """A sparse sketch is the outline and the five most telling lines."""
     rng, plain = np.random.default_rng(0), plainness(data / "garments")
-    overlaps, real, made = [], [], dict[str, list[Pixels]](Limner=[], Flat=[])
+    overlaps, real, made = [], [], dict[str, list[Pixels]](Limner=[], Drapes=[], Flat=[])
     for number, file in enumerate(sorted((data / "garments" / split).iterdir())[::every]):
         rgb, mask = photos.cut_out(file)
         outline, lines = sketches.outline_of(mask), photos.analyse(rgb, mask).lines[:_SPARSE_LINES]
@@ -118,6 +119,10 @@ def main(data: Data, split: str = "test", every: Annotated[int, typer.Option(hel
         if plain.get(file, 0) >= _PLAIN:
             real.append(paper_rgb(np.dstack([rgb, cv2.GaussianBlur(mask * np.uint8(255), (0, 0), 0.5)])))
             made["Limner"].append(paper_rgb(results[0]))
+            with mock.patch("core.models.registry.last_trained", return_value="garment"):
+                made["Drapes"].append(
+                    paper_rgb(_sewn(_as_picture(inks[0]), color=hex_colour(colour / 255), seed=number))
+                )
             made["Flat"].append(
                 (np.where(mask[..., None], colour, 255) * (1 - inks[0][..., None] / 255)).astype(np.uint8)
             )

@@ -11,7 +11,12 @@ from skimage.color import deltaE_ciede2000
 
 import limner
 from core.errors import LimnerError
+from core.garment.cut import cut_of
+from core.garment.folds import folds_of
+from core.garment.reading import read
 from core.garment.run import garment
+from core.garment.silhouette import silhouette
+from core.garment.sketch import read_sketch
 from core.garment.spec import GarmentOptions
 from core.media.formats.psd import decode
 from core.media.pixels import css_colour, lab, paper_rgb
@@ -123,7 +128,7 @@ def test_a_print_takes_its_scale_and_bends():
     assert (fine != fine[0]).mean() > 0.01
 
 
-def test_seeds_repeat_vary_the_drape_and_pick_a_colourway():
+def test_seeds_repeat_vary_the_folds_and_pick_a_colourway():
     first, again, other = (sewn(tee(), seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert np.array_equal(first[..., 3], other[..., 3])
@@ -143,6 +148,24 @@ def stripes_of(rows):
 def test_a_closed_outline_is_followed_exactly():
     clear = cv2.erode(tee(), np.ones((3, 3))) == 255
     assert overlap(sewn(tee())[clear], INSIDE[clear]) > 0.998
+
+
+def test_a_missing_side_is_bridged_by_one_smooth_curve():
+    sketch = tee()
+    sketch[260:400, 340:] = 255
+    edge = (sewn(sketch)[270:390, 256:, 3] / 255).sum(1)
+    assert np.abs(edge - np.polyval(np.polyfit(np.arange(120), edge, 2), np.arange(120))).max() < 1
+    assert np.abs(edge - 108).max() < 16
+
+
+def test_a_drawn_fold_draws_the_generators_folds_to_it():
+    def folds(sketch):
+        view = read_sketch(picture_of(sketch)).views[0]
+        cut = cut_of(view, reading := read(view), silhouette(view.ink, reading))
+        return np.mean([folds_of(cut, "poplin", 0, np.random.default_rng(seed)) for seed in range(3)], 0)
+
+    change = folds(cv2.line(tee(), (256, 230), (256, 390), 0, 2)) - folds(tee())
+    assert change[130:190, 127:129].mean() < -0.02 < change[130:190, 85:105].mean()
 
 
 def test_each_view_on_a_sheet_is_its_own_garment():

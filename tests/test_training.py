@@ -15,7 +15,7 @@ from core.errors import LimnerError
 from core.models import registry
 from core.models.runtime import predictor
 from training import loop
-from training.garment import reader_recipe
+from training.garment import folds_recipe, reader_recipe
 from training.manga.translator_recipe import TranslatorRecipe
 from training.manga.vae_recipe import ScreenVaeRecipe
 from training.paint.losses import wasserstein
@@ -144,8 +144,18 @@ def test_a_folder_of_garments_on_white_replaces_some_drapes(garments, tmp_path, 
         for folder in (tmp_path / "own", registry.SHIPPED)
     )
     assert (own != shipped).flatten(1).any(1).sum() == 2
+    generated = limner.garment(EXAMPLES / "dress.png", transparent=True).view()
     monkeypatch.setenv("LIMNER_WEIGHTS", str(tmp_path / "own"))
-    assert limner.garment(EXAMPLES / "dress.png", transparent=True).view()[500, 360, 3] == 255
+    draped = limner.garment(EXAMPLES / "dress.png", transparent=True).view()
+    assert (draped != generated).any((0, 1)).tolist() == [True, True, True, False]
+
+
+def test_the_generator_trains_on_from_its_shipped_graph(garments, tmp_path, monkeypatch):
+    monkeypatch.setattr(folds_recipe, "budget", lambda: 1)
+    for name, start in (("new", None), ("shipped", registry.SHIPPED)):
+        loop.train(folds_recipe.FoldsRecipe(), loop.Run(garments, tmp_path / name, steps=1, start_from=start))
+    new, shipped = (json.loads((tmp_path / name / "log.jsonl").read_text()) for name in ("new", "shipped"))
+    assert shipped["flow_error"] < new["flow_error"] / 3
 
 
 def test_the_reader_trains_on_from_its_shipped_graph(tmp_path, monkeypatch):

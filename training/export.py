@@ -39,6 +39,7 @@ def export(recipe: Recipe, folder: Path, steps: int, command: str) -> None:
             write_atomically(folder / file.name, file.read_bytes())
     manifest = folder / registry.MANIFEST
     records = registry.manifest(str(folder)) if manifest.exists() else {}
+    records.pop(recipe.name, None)  # The newest is listed last.
     write_atomically(manifest, registry.Manifest.dump_json(records | {recipe.name: record}, indent=2) + b"\n")
 
 

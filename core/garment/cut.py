@@ -19,7 +19,7 @@ from core.vector.inks.centerline import Stroke, strokes_of
 from core.vector.trace.fit import Points
 
 _WIDEST_GAP, _SMALLEST_BUTTON = 1 / 16, 7
-_CORE, _PINHOLE, _SHORTEST_STRIP = 0.7, 1 / 130, 28
+_CORE, _PINHOLE, _SHORTEST_STRIP = 0.7, 1 / 130, 20
 _MOST_PANELS = 250
 _BENDS = {Piece.SLEEVE: 1, Piece.BAND: 2, Piece.COLLAR: 0, Piece.BODY: 0}
 """How freely a piece's grain may turn within it."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from core.system.arrays import Bools, Floats
 
-SIDE, FINE = 256, 512
-"""The generator's square, and the reader's."""
+COARSE, SIDE, FINE = 128, 256, 512
+"""The generator's square, which the garment is stretched to fill; a photo's; and the reader's."""
 FILL = 0.91
 """The share of a square that the garment's longer side takes."""
-TRAITS = ("wrinkles", "contrast", "grain", "flaws", "lightness")
-"""Of a photo, each in deviations from the training photos' mean."""
+TRAITS = ("wrinkles", "contrast", "grain", "flaws", "lightness", "lines", "aspect")
+"""Of a photo, each in deviations from the training photos' mean. `lines` is how fully its seams are drawn."""
 MATERIALS = ("jersey", "denim", "knit", "poplin", "fleece", "satin", "leather", "puffer", "suiting", "twill")
 SHAPE_SIDE = 16
 SHADING_SCALE = 0.1
@@ -55,6 +55,14 @@ def shape_of(mask: Bools) -> Floats:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     cut = mask[y : y + height, x : x + width].astype(np.float32)
     return cv2.resize(cut, (SHAPE_SIDE, SHAPE_SIDE), interpolation=cv2.INTER_AREA)
+
+
+def stretched(planes: Floats) -> tuple[Floats, tuple[int, ...]]:
+    """(height, width, planes), a silhouette first, as the generator sees them; and the box that they were cut to."""
+    box = x, y, width, height = tuple(cv2.boundingRect(np.uint8(planes[..., 0] > 0.5)))
+    seen = cv2.resize(planes[y : y + height, x : x + width], (COARSE, COARSE), interpolation=cv2.INTER_AREA)
+    seen[..., 0] = seen[..., 0] > 0.5
+    return np.moveaxis(seen, -1, 0), box
 
 
 def framing(box: tuple[float, ...], side: int = SIDE) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.special import softmax
 from skimage.morphology import skeletonize
 
 from core.garment.frame import FINE, Line
@@ -13,6 +14,7 @@ from core.models.runtime import predictor
 from core.system.arrays import Bools, Floats, Pixels
 
 _SURELY_NO_LINE = 2.0
+_LEAST_SURE = {Line.BUTTON: 0.6, Line.ZIP: 0.68, Line.CORD: 0.6}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ def read(view: View) -> Reading:
     darkness = resized(view.darkness, (FINE, FINE))
     pen = max(0.25, float(np.percentile(darkness[darkness > 0.06], 90))) if darkness.max() > 0.06 else 1
     (logits,), (pieces,), (grain,) = predictor("flats").run(None, {"darkness": (darkness / pen).clip(0, 1)[None, None]})
+    _drop_doubtful_trims(logits)
     areas, best = np.zeros((FINE, FINE), np.uint8), logits[Line.NONE].copy()
     inked, best_inked = areas.copy(), best - _SURELY_NO_LINE
     for kind in list(Line)[1:]:
@@ -52,6 +55,16 @@ def read(view: View) -> Reading:
         np.ascontiguousarray((odds / odds.sum(0)).transpose(1, 2, 0)),
         cv2.merge(list(grain)),
     )
+
+
+def _drop_doubtful_trims(logits: Floats) -> None:
+    """A knot of lines can look a little like a button or a zip. Each patch of trim must be likely as a whole."""
+    best = logits.max(0)
+    for kind, least in _LEAST_SURE.items():
+        count, patches = cv2.connectedComponents((where := logits[kind] == best).view(np.uint8))
+        totals = np.bincount(patches[where], softmax(logits[:, where], 0)[kind], count)
+        sure = (totals > least * np.bincount(patches.ravel()))[patches]
+        logits[kind][cv2.dilate(sure.view(np.uint8), np.ones((7, 7))) == 0] = -50
 
 
 def _by_stroke(lines: Pixels, ink: Bools) -> Pixels:

@@ -19,7 +19,7 @@ def seam_relief(cut: Cut, side: int) -> tuple[Floats, Floats]:
         stroked(cut.stitches, zoom, side, 0.6 * unit**0.8),
     )
     groove = np.maximum(groove, 0.4 * stroked(cut.folds, zoom, side, 0.75 * unit**0.7))
-    soft, step = cv2.GaussianBlur(groove + 0.45 * thread, (0, 0), 0.75 * unit), max(1, round(1.1 * unit))
+    soft, step = cv2.GaussianBlur(groove + 0.75 * thread, (0, 0), 0.75 * unit), max(1, round(1.1 * unit))
     relief = 0.42 * np.roll(soft, (step, step), (0, 1)) - 0.62 * soft - 0.4 * groove
     return relief + 0.2 * thread - 0.26 * np.roll(thread, (max(1, step // 2),) * 2, (0, 1)) * (1 - thread), thread
 

@@ -13,7 +13,7 @@ from core.models.hub import download
 
 SHIPPED = Path(__file__).resolve().parents[2] / "weights"
 MANIFEST = "manifest.json"
-_ADDED_LATER = {"colouriser", "flats", "palette"}
+_ADDED_LATER = {"colouriser", "flats", "folds", "palette"}
 
 
 class ModelRecord(BaseModel):
@@ -51,6 +51,12 @@ def source_of(graph: str) -> str:
 def holds(source: str, graph: str) -> bool:
     """Whether the manifest at `source` lists it."""
     return any(f"{graph}.onnx" in record.files for record in manifest(source).values())
+
+
+@cache
+def last_trained(source: str, *models: str) -> str:
+    """Of models that do one job, the one that the manifest at `source` lists last."""
+    return next((name for name in reversed(manifest(source)) if name in models), models[0])
 
 
 def manifest(source: str) -> dict[str, ModelRecord]:

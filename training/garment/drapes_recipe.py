@@ -10,6 +10,7 @@ from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 
 from core.garment.frame import SHAPE_SIDE, SIDE, shape_of
+from core.garment.light import combed
 from core.media.pixels import resized
 from core.system.arrays import Bools, Floats, Pixels
 from core.system.threads import parallel_map
@@ -80,8 +81,8 @@ def _drape_of(file: Path) -> tuple[Floats, Floats, float]:
     garment = photos.analyse(*photos.cut_out(file))
     drape = _soft_folds(garment)
     x, y, width, height = (each * _DRAPE_SIDE // SIDE for each in cv2.boundingRect(garment.mask.view(np.uint8)))
-    combed = _combed(drape[y : y + height + 1, x : x + width + 1])
-    stretched = cv2.resize(combed, (_DRAPE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC)
+    clean = combed(drape[y : y + height + 1, x : x + width + 1])
+    stretched = cv2.resize(clean, (_DRAPE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC)
     return stretched, shape_of(garment.mask).ravel(), garment.flaws + _blotchiness(drape, garment.mask[::2, ::2])
 
 
@@ -104,13 +105,3 @@ def _blotchiness(drape: Floats, mask: Bools) -> float:
     aimless = 1 - np.hypot(xx - yy, 2 * xy).sum() / ((xx + yy).sum() + 1e-9)
     broadest, starkest = (np.abs(cv2.GaussianBlur(drape, (0, 0), sigma) * mask).max() for sigma in (5, 2))
     return float(3 * aimless + 8 * broadest + 40 * max(0, starkest - 0.2))
-
-
-def _combed(drape: Floats) -> Floats:
-    """Smoothed along its folds and not across them, which takes out buttons, lint and noise."""
-    dx, dy = (cv2.Sobel(drape, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    along = np.arctan2(*(cv2.GaussianBlur(each, (0, 0), 2.5) for each in (2 * dx * dy, dx * dx - dy * dy))) / 2
-    y, x = np.indices(drape.shape, np.float32)
-    steps = [(x - step * np.sin(along), y + step * np.cos(along)) for step in (-3, -2, -1, 0, 0, 0, 1, 2, 3)]
-    drape = np.mean([cv2.remap(drape, *step, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) for step in steps], 0)
-    return drape + 0.8 * (drape - cv2.GaussianBlur(drape, (0, 0), 1.5))

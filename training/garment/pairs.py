@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from core.garment.frame import FILL, MATERIALS, SIDE
+from core.garment.frame import FILL, MATERIALS, SIDE, stretched
+from core.media.pixels import to_bytes
 from core.system.arrays import Floats, Pixels
 from training.garment import photos, sketches
 
-LEVELS = 170
+LEVELS = 255
 """Bytes for each unit of log shading."""
 _GRID = SIDE // 4
 
@@ -30,7 +31,7 @@ def materials_of(files: list[Path]) -> Floats:
 
 
 def pairs_of(file: Path, plain: float, count: int) -> tuple[Pixels, Floats]:
-    """(count, 3, SIDE, SIDE) of shading, silhouette and lines; and the photo's `TRAITS`."""
+    """(count, 3, COARSE, COARSE) of silhouette, lines and shading; and (count, `TRAITS`)."""
     rgb, mask = photos.cut_out(file)
     garment, inside = photos.analyse(rgb, mask), ndimage.binary_erosion(mask, iterations=4)
     if plain > 0.6:  # Fading is no print.
@@ -46,14 +47,16 @@ def pairs_of(file: Path, plain: float, count: int) -> tuple[Pixels, Floats]:
         *np.log([wrinkles / contrast + 1e-3, contrast, grain + 1e-3, garment.flaws + 2.1 - 2 * plain]),
         np.median(rgb[inside]) / 255,
     )
-    return np.stack([_pair(rng, garment, seams) for _ in range(count)]), np.array(traits, np.float32)
+    pairs, own = zip(*(_pair(rng, garment, seams) for _ in range(count)), strict=True)
+    return np.stack(pairs), np.array([(*traits, *each) for each in own], np.float32)
 
 
-def _pair(rng: np.random.Generator, garment: photos.Garment, seams: list[Floats]) -> Pixels:
+def _pair(rng: np.random.Generator, garment: photos.Garment, seams: list[Floats]) -> tuple[Pixels, Floats]:
     true = sketches.outline_of(garment.mask)
     outline = sketches.simplified(true, rng.uniform(1, 6), rng.uniform(0.3, 2.5)) if rng.random() < 0.75 else true
     pull = _pull(outline, true)
-    lines = (seams if rng.random() < 0.6 else garment.lines)[: rng.choice([0, 3, 5, 6, 9, 12, 16, 24])]
+    drawn = rng.choice([0, 3, 5, 6, 9, 12, 16, 24])
+    lines = (seams if rng.random() < 0.6 else garment.lines)[:drawn]
     lines = [path - pull[*path[:, ::-1].astype(int).clip(0, SIDE - 1).T] for path in lines if rng.random() < 0.9]
     if rng.random() < 0.6:
         lines = [sketches.simplified(path, rng.uniform(0.8, 2.2), 1) for path in lines]
@@ -81,7 +84,11 @@ def _pair(rng: np.random.Generator, garment: photos.Garment, seams: list[Floats]
     if rng.random() < 0.3:
         trimmings = sketches.trimmings(rng, outline, mask)[0][1]
         shading, lines = shading + _sewn(sketches.drawn(trimmings)), lines + trimmings
-    return np.stack([(LEVELS * shading + 128.5).clip(0, 255), 255 * mask, sketches.drawn(lines)]).astype(np.uint8)
+    # The room's light says nothing of the cloth, and would take most of the loss.
+    shading = cv2.GaussianBlur(shading - photos.blurred_within(shading, mask > 0, 16), (0, 0), 0.8)
+    planes = [mask, sketches.drawn(lines) / 255, (LEVELS * shading + 128) / 255]
+    seen, (*_, width, height) = stretched(np.dstack(planes).astype(np.float32))
+    return to_bytes(seen), np.log([1 + drawn, width / height])
 
 
 def _pull(tidy: Floats, true: Floats) -> Floats:

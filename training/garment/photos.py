@@ -55,11 +55,13 @@ def analyse(rgb: Pixels, mask: Bools) -> Garment:
     cloth = np.median(colour[inside], axis=0)
     shading = np.log((colour[..., 0] + 14) / (cloth[0] + 14))
     tint = np.linalg.norm(colour[..., 1:] - cloth[1:] * np.exp(shading)[..., None], axis=-1)
-    printed = inside & ((tint > 11 + 0.15 * np.hypot(*cloth[1:])) | (shading - _blurred(shading, inside, 16) > 0.4))
+    printed = inside & (
+        (tint > 11 + 0.15 * np.hypot(*cloth[1:])) | (shading - blurred_within(shading, inside, 16) > 0.4)
+    )
     known = inside & ~ndimage.binary_dilation(printed, iterations=2)
     known = known if known.sum() > 100 else inside
     shading = filled(shading, known)
-    broad = _blurred(shading, inside, 22)
+    broad = blurred_within(shading, inside, 22)
     detail = shading - broad
     spread = 1.25 * np.abs(detail[inside]).mean() + 1e-3
     # Faint and harsh photos are brought most of the way to one contrast.
@@ -76,7 +78,7 @@ def analyse(rgb: Pixels, mask: Bools) -> Garment:
     return Garment(mask, lit.astype(np.float32), detail, lines, float(flaws))
 
 
-def _blurred(values: Floats, known: Bools, sigma: float) -> Floats:
+def blurred_within(values: Floats, known: Bools, sigma: float) -> Floats:
     """A blur of the known pixels alone."""
     step = max(1, int(sigma / 3))
     small = cv2.resize(np.dstack([values * known, known]), None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
@@ -88,7 +90,7 @@ def filled(values: Floats, known: Bools) -> Floats:
     """Carried on from where they are known."""
     for sigma in (2, 5, 12):
         reached = cv2.dilate(known.view(np.uint8), np.ones((sigma + 1,) * 2, np.uint8)).view(bool)
-        values, known = np.where(known, values, _blurred(values, known, sigma)), reached
+        values, known = np.where(known, values, blurred_within(values, known, sigma)), reached
     return values
 
 
