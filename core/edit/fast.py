@@ -13,6 +13,7 @@ from core.edit.parameterisation import SmoothParameters
 from core.edit.recipe import Parameters, Problem
 from core.edit.regulariser import Regulariser
 from core.edit.views import SIDES, SQUARE, View
+from core.system.arrays import Floats
 
 _STRUCTURE = 0.45
 _DIRECTION_WITH_SOURCE, _DIRECTION_WITHOUT = 0.35, 0.15
@@ -71,12 +72,12 @@ class _FastRecipe:
 class PhotoRecipe(_FastRecipe):
     """Every path may change, and DINOv2 holds the structure."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, affinities: Floats) -> None:
         parameters = SmoothParameters(problem.scene, problem.image, problem.goals, problem.constraints)
         super().__init__(
             problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE / problem.options.strength
         )
-        self._regulariser = Regulariser(problem.seen, problem.constraints)
+        self._regulariser = Regulariser(problem.seen, problem.constraints, affinities)
 
     def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:
         """With the regulariser's pulls."""

@@ -19,6 +19,8 @@ from core.system.threads import budget, parallel_map
 _CPU_CHUNK, _CUDA_CHUNK = 4, 72
 _STRUCTURE_VIEWS = 6
 """For each goal. They are shifted against one another, so that no patch's edge stays in one place."""
+_STRAINED = 0.018
+"""The error of the worst twentieth of the patches at which the structure is held with its full weight."""
 _LOSS_SCALE = 16
 """Keeps half-precision gradients from underflowing. Every optimiser here ignores the scale."""
 
@@ -32,7 +34,7 @@ class Loss:
     likeness: float
     """It should simply be like the prompt's."""
     structure: float
-    """The length of the gradient that holds the structure, over that of CLIP's."""
+    """The greatest length of the gradient that holds the structure, over that of CLIP's."""
     padding: str
     steady: bool
     """See `VisionTower`."""
@@ -73,6 +75,7 @@ class Guidance:
         # The structure's view is the first lane's first, and costs about as much as one of CLIP's.
         work: list[View | None] = [*[None] * holds, *views]
         lanes, chunk = (min(budget(), len(work)), _CPU_CHUNK) if on_cpu else (1, _CUDA_CHUNK)
+        strain = picture.new_zeros(())
         self._turn += 1
 
         def run(lane: int) -> Tensor:
@@ -80,14 +83,18 @@ class Guidance:
             leaves = torch.stack([picture, picture]).requires_grad_()
             if holds and not lane:
                 turn = self._turn % (_STRUCTURE_VIEWS * len(self._goals))
-                torch.autograd.backward((self._structure(leaves[1], turn) - self._held(turn)).square().sum())
+                errors = (self._structure(leaves[1], turn) - self._held(turn)).square().mean(1)
+                # Squared again, the few patches that have become something else take the effort, and the rest are free.
+                torch.autograd.backward((errors / _STRAINED).square().sum())
+                strain.copy_(errors.detach().quantile(0.95) / _STRAINED)
             for start in range(0, len(mine), chunk):
                 torch.autograd.backward(_LOSS_SCALE * self._loss(leaves[0], mine[start : start + chunk]))
             assert leaves.grad is not None
             return leaves.grad
 
         pull, hold = torch.stack(parallel_map(run, range(lanes))).sum(0)
-        pull = pull + self._terms.structure * pull.norm() / (hold.norm() + 1e-12) * hold
+        hold = hold.mean(1, keepdim=True).expand_as(hold)  # A change of hue is no change of structure.
+        pull = pull + self._terms.structure * strain.clamp(max=1) * pull.norm() / (hold.norm() + 1e-12) * hold
         return pull[0].permute(1, 2, 0).to(image.device)
 
     def _structure(self, picture: Tensor, turn: int) -> Tensor:

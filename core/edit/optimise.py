@@ -52,7 +52,7 @@ class Step:
 def optimise(
     networks: Networks, start: Start, texts: Mapping[str, Floats], origin: Floats, palettes: Sequence[Floats]
 ) -> Iterator[Step]:
-    """`texts` and `origin` embed the prompts and the source, and `palettes` are each goal's affinities in flat art."""
+    """`texts` and `origin` embed the prompts and the source, and `palettes` are each goal's affinities."""
     on_cpu, options, scene = networks.clip.to_device().type == "cpu", start.options, start.working()
     if networks.structure is not None and not on_cpu:
         networks.structure.weights.to_cuda()
@@ -72,7 +72,7 @@ def optimise(
     if start.is_flat:
         recipe = FlatRecipe(problem, start.held)
     else:
-        recipe = PaperRecipe(problem) if options.quality == "paper" else PhotoRecipe(problem)
+        recipe = PaperRecipe(problem) if options.quality == "paper" else PhotoRecipe(problem, np.mean(palettes, 0))
     guidance = Guidance(
         networks, problem.goals, [texts[goal.prompt] for goal in problem.goals], origin, seen, recipe.loss
     )

@@ -24,7 +24,7 @@ _BASIS = torch.tensor([[1.0, 1.0, 1.0], [1.0, -0.25, -1.0], [0.5, -0.5, 0.6]])
 
 _WARP_RATES, _POINT_RATE = (0.12, 0.1, 0.07), 0.018
 """In pixels of a 448 px picture."""
-_LUMA_RATE, _CHROMA_RATE, _WASH_RATE, _MATRIX_RATE = 0.014, 0.003, 0.002, 0.0012
+_LUMA_RATE, _CHROMA_RATE, _WASH_RATE, _MATRIX_RATE = 0.014, 0.0035, 0.0025, 0.002
 _STIFFNESS = 0.9
 """How much of the fine movement a straight edge resists."""
 

@@ -37,7 +37,7 @@ def edit(picture: Picture, options: EditOptions, mask: Picture | None = None) ->
     clip, unwritten = _networks(*files).clip, _UNWRITTEN * (options.quality != "paper")
     origin = clip.text(options.origin).numpy()
     texts = {goal.prompt: clip.text(goal.prompt, unwritten).numpy() for goal in start.goals}
-    palettes = [affinities(texts[goal.prompt] - origin) for goal in start.goals] if start.is_flat else []
+    palettes = [affinities(texts[goal.prompt] - origin) for goal in start.goals]
     seconds = _gpu_seconds(options, len(start.goals), start.constraints.pages)
     frames: list[Pixels] = []
     work = partial(_steps, files, start, texts, origin, palettes)

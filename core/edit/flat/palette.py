@@ -3,7 +3,9 @@
 import colorsys
 
 import numpy as np
+from scipy.special import softmax
 
+from core.media.pixels import lab
 from core.models.runtime import predictor
 from core.system.arrays import Floats
 
@@ -21,3 +23,9 @@ def affinities(direction: Floats) -> Floats:
     """For each swatch, in deviations from the mean. `direction` leads from the source's embedding to the prompt's."""
     ((scores,),) = predictor("palette").run(None, {"direction": direction[None].astype(np.float32)})
     return np.asarray((scores - scores.mean()) / (scores.std() + 1e-9))
+
+
+def mood_of(affinities: Floats) -> tuple[float, float]:
+    """The mean lightness and chroma of the swatches that are called for, in hundreds of CIELAB's units."""
+    weights, colours = softmax(1.5 * affinities), lab(SWATCHES[None])[0] / 100
+    return float(weights @ colours[:, 0]), float(weights @ np.hypot(colours[:, 1], colours[:, 2]))
