@@ -16,7 +16,7 @@ from core.models.runtime import predictor
 from core.system.arrays import Floats
 
 _ALIKE = 14
-_TIMES = (1.0, 0.89, 0.77, 0.62, 0.42)
+_TIMES = (1.0, 0.89, 0.77, 0.62, 0.42, 0.25)
 
 
 def folds_of(cut: Cut, material: str, wrinkles: float, rng: np.random.Generator) -> Floats:
@@ -44,21 +44,20 @@ def _generated(cut: Cut, mask: Floats, material: str, wrinkles: float, rng: np.r
     lines = resized(stroked([*cut.seams, *cut.folds], FINE / len(cut.mask), FINE, 2.5), (SIDE, SIDE))
     seen, (x, y, width, height) = frame.stretched(np.dstack([mask, lines]))
     # As in the cleanest photos, and with folds that the lines leave out.
-    traits = [wrinkles + 1.8, 1.2 + 0.3 * wrinkles, -1.5, -1.5, 0.6, -2, np.log(width / height) / 0.4]
-    given = {"cut": seen[None], "traits": np.float32([traits + [name == material for name in frame.MATERIALS]])}
+    traits = [wrinkles + 1.8, 1.2 + 0.3 * wrinkles, 0.19 + 0.4 * wrinkles, -1.5, 0.6, -2, np.log(width / height) / 0.4]
+    traits += [name == material for name in frame.MATERIALS]
+    given = {"cut": seen[None], "traits": np.array([traits], np.float32)}
 
     def denoised(noisy: Floats, time: float) -> Floats:
-        return predictor("folds").run(None, given | {"noisy": noisy, "time": np.float32([[time]])})[0]
+        return predictor("folds").run(None, given | {"noisy": noisy, "time": np.full((1, 1), time, np.float32)})[0]
 
-    noise = rng.standard_normal((COARSE, COARSE), np.float32)
-    # More of the broad noise gives fuller folds than second-hand clothes on a floor have.
-    folds = SHADING_SCALE * sampled(denoised, (noise + 0.35 * blurred(noise, 3))[None, None])[0, 0]
+    folds = SHADING_SCALE * sampled(denoised, rng.standard_normal((1, 1, COARSE, COARSE), np.float32))[0, 0]
     # Many of the photos have a hanger's hook there.
     down, across = np.indices(folds.shape, np.float32) / COARSE
     folds *= 1 - np.exp(-np.square(np.square(down / 0.07) + np.square((across - 0.5) / 0.14)))
     sound = cv2.erode(seen[0], None)
     folds = np.where(sound > 0, folds, blurred(folds * sound, 1.2) / (blurred(sound, 1.2) + 1e-4))
-    folds = combed(cv2.resize(folds, (width, height), interpolation=cv2.INTER_CUBIC), 2.5)
+    folds = combed(cv2.resize(folds, (width, height), interpolation=cv2.INTER_CUBIC))
     return np.pad(folds, [(y, SIDE - y - height), (x, SIDE - x - width)], "edge")
 
 

@@ -58,11 +58,11 @@ def blurred(plane: Floats, radius: float) -> Floats:
     return cv2.GaussianBlur(plane, (0, 0), radius, borderType=cv2.BORDER_CONSTANT)
 
 
-def combed(folds: Floats, reach: float = 1) -> Floats:
+def combed(folds: Floats) -> Floats:
     """Smoothed along the folds and sharpened across them, which takes out specks and blotches."""
     dx, dy = (cv2.Sobel(folds, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    along = np.arctan2(*(cv2.GaussianBlur(each, (0, 0), 2.5 * reach) for each in (2 * dx * dy, dx * dx - dy * dy))) / 2
-    (y, x), across, down = np.indices(folds.shape, np.float32), -reach * np.sin(along), reach * np.cos(along)
+    along = np.arctan2(*(cv2.GaussianBlur(each, (0, 0), 2.5) for each in (2 * dx * dy, dx * dx - dy * dy))) / 2
+    (y, x), across, down = np.indices(folds.shape, np.float32), -np.sin(along), np.cos(along)
     steps = [(x + step * across, y + step * down) for step in (-3, -2, -1, 0, 0, 0, 1, 2, 3)]
     folds = np.mean([cv2.remap(folds, *step, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) for step in steps], 0)
-    return folds + 0.8 * (folds - cv2.GaussianBlur(folds, (0, 0), 1.5 * reach))
+    return folds + 0.8 * (folds - cv2.GaussianBlur(folds, (0, 0), 1.5))

@@ -83,8 +83,8 @@ MATERIALS = {
     "jersey": Material(_jersey, 0.12, wrinkles=-0.3, ribbed=True),
     "denim": Material(_denim, 0.15, wrinkles=0.2, wear=0.5, thread=(0.8, 0.6, 0.3)),
     "knit": Material(_knit, 0.13, wrinkles=-0.6, ribbed=True),
-    "satin": Material(_satin, 0.12, contrast=1.5, gloss=0.5),
-    "leather": Material(_leather, 0.14, contrast=1.15, gloss=0.4),
+    "satin": Material(_satin, 0.12, wrinkles=-2, contrast=1.5, gloss=0.5),
+    "leather": Material(_leather, 0.14, wrinkles=-0.8, contrast=1.15, gloss=0.4),
 }
 RIB = Material(_rib, 0.14)
 
