@@ -168,6 +168,12 @@ def test_a_drawn_fold_draws_the_generators_folds_to_it():
     assert change[130:190, 127:129].mean() < -0.02 < change[130:190, 85:105].mean()
 
 
+def test_a_hood_has_an_inside_and_a_hem_band_is_none():
+    photo = lab(sewn(example("hoodie.png"), size=500)[..., :3])[..., 0]
+    hood, body, band = (np.median(photo[rows, 235:265]) for rows in (np.s_[85:115], np.s_[220:290], np.s_[402:420]))
+    assert hood + 8 < min(body, band)
+
+
 def test_each_view_on_a_sheet_is_its_own_garment():
     result = limner.garment(np.hstack([tee(), tee()]), transparent=True)
     assert result.facts.views == 2

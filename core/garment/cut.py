@@ -143,6 +143,10 @@ def cut_of(view: View, reading: Reading, mask: Bools) -> Cut:
         if not len(rows):
             rows, columns = np.argwhere(labels == number)[:1].T * len(coarse) // len(labels)
         piece = Piece(1 + reading.pieces[rows, columns, 1:].sum(0).argmax())
+        # Where a longer back shows at the hem, it tapers to the sides. A band keeps its depth.
+        is_even = np.bincount(columns)[columns.min() :].mean() > 0.8 * np.bincount(columns).max()
+        if piece == Piece.INSIDE and is_even and rows.mean() > 0.7 * len(coarse):
+            piece = Piece.BAND
         doubled = np.asarray(reading.grain[rows, columns] @ (1, 1j), complex)
         panels.append(_panel(piece, (columns + 1j * rows + 0.5 + 0.5j) / len(coarse), doubled))
     return Cut(view, reading, mask, labels, panels)
