@@ -31,7 +31,6 @@ BUTTONS = {
     "yuri": 1,
 }
 """Model-labelled. The other flats have none."""
-UNSEEN = ("ashley", "bibi", "brian", "devon", "jett", "percy", "toni")
 _INK, _VISIBLE = 170, 3.0
 
 
@@ -50,18 +49,17 @@ def truth_to(drawing: Pixels, photo: Pixels) -> tuple[float, float]:
 
 def main(data: Data, sheet: Path | None = None) -> None:
     """With the defaults, in a mid blue."""
-    pictures, rows = [], dict[bool, list[tuple[float, ...]]]({False: [], True: []})
+    pictures, rows = [], []
     row("Flat", "IoU", "Lines that show", "Buttons", "Drawn")
     for file in sorted((data / "flats").glob("*.png")):
         result = limner.garment(file, color="#6d93b8", transparent=True)
         drawing, photo = read_picture(file).on_paper(), np.asarray(Image.open(io.BytesIO(result.encode("png"))))
         scores, buttons = truth_to(drawing, photo), (result.facts.buttons, BUTTONS.get(file.stem, 0))
         row(file.stem, f"{scores[0]:.4f}", scores[1], *buttons)
-        rows[file.stem in UNSEEN].append((*scores, buttons[0] == buttons[1]))
+        rows.append((*scores, buttons[0] == buttons[1]))
         pictures += [drawing / 255, paper_rgb(photo) / 255]
-    for unseen, own in rows.items():
-        overlap, lines, right = np.mean(own, axis=0)
-        row("Unseen" if unseen else "Tuned on", f"{overlap:.4f}", lines, round(right * len(own)), len(own))
+    overlap, lines, right = np.mean(rows, axis=0)
+    row("All", f"{overlap:.4f}", lines, round(right * len(rows)), len(rows))
     if sheet:
         sheet.write_bytes(encode.png(contact_sheet(pictures, 8)))
     made = partial(limner.garment, EXAMPLES / "shirt.png")

@@ -62,9 +62,9 @@ def _drop_doubtful_trims(logits: Floats) -> None:
     best = logits.max(0)
     for kind, least in _LEAST_SURE.items():
         count, patches = cv2.connectedComponents((where := logits[kind] == best).view(np.uint8))
-        totals = np.bincount(patches[where], softmax(logits[:, where], 0)[kind], count)
-        sure = (totals > least * np.bincount(patches.ravel()))[patches]
-        logits[kind][cv2.dilate(sure.view(np.uint8), np.ones((7, 7))) == 0] = -50
+        own, odds = patches[where], softmax(logits[:, *np.nonzero(where)], 0)[kind]
+        where[where] = (np.bincount(own, odds - least, count) > 0)[own]
+        np.putmask(logits[kind], cv2.dilate(where.view(np.uint8), np.ones((7, 7))) == 0, -50)
 
 
 def _by_stroke(lines: Pixels, ink: Bools) -> Pixels:
