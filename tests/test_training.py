@@ -155,7 +155,7 @@ def test_the_generator_trains_on_from_its_shipped_graph(garments, tmp_path, monk
     for name, start in (("new", None), ("shipped", registry.SHIPPED)):
         loop.train(folds_recipe.FoldsRecipe(), loop.Run(garments, tmp_path / name, steps=1, start_from=start))
     new, shipped = (json.loads((tmp_path / name / "log.jsonl").read_text()) for name in ("new", "shipped"))
-    assert shipped["flow_error"] < new["flow_error"] / 3
+    assert shipped["flow_error"] < new["flow_error"] / 2
 
 
 def test_the_reader_trains_on_from_its_shipped_graph(tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ def _drop_doubtful_trims(logits: Floats) -> None:
     best = logits.max(0)
     for kind, least in _LEAST_SURE.items():
         count, patches = cv2.connectedComponents((where := logits[kind] == best).view(np.uint8))
-        own, odds = patches[where], softmax(logits[:, *np.nonzero(where)], 0)[kind]
+        own, odds = patches[where], softmax(logits.reshape(len(Line), -1)[:, np.flatnonzero(where)], 0)[kind]
         where[where] = (np.bincount(own, odds - least, count) > 0)[own]
         np.putmask(logits[kind], cv2.dilate(where.view(np.uint8), np.ones((7, 7))) == 0, -50)
 
