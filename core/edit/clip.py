@@ -38,6 +38,8 @@ class Clip:
 
     def to_device(self) -> torch.device:
         """Move the image tower to the GPU, if there is one."""
+        # After a fork torch rebuilds its pool at the first use, and fails if two threads get there at once.
+        torch.set_num_threads(1)
         if self.device.type == "cpu" and torch.cuda.is_available():
             self._weights.to_cuda()
             self.device = torch.device("cuda")
