@@ -12,7 +12,7 @@ from skimage.morphology import skeletonize
 from core.flats import flats, means
 from core.garment.frame import FINE, Line, Piece
 from core.garment.reading import Reading
-from core.garment.silhouette import pen_radius
+from core.garment.silhouette import depth_of, pen_radius
 from core.garment.sketch import View
 from core.system.arrays import Bools, Floats, Ints, Pixels
 from core.vector.inks.centerline import Stroke, strokes_of
@@ -54,7 +54,7 @@ class Cut:
     @cached_property
     def depth(self) -> Floats:
         """Each pixel's distance from the edge."""
-        return cv2.distanceTransform(self.mask.view(np.uint8), cv2.DIST_L2, 3)
+        return depth_of(self.mask)
 
     @property
     def cloth(self) -> Bools:
@@ -108,10 +108,13 @@ class Cut:
         )
         return np.array([panel.piece for panel in self.panels], np.uint8)[labels] * mask
 
+    @cached_property
+    def _cores(self) -> Bools:
+        return self.view.darkness > _CORE * cv2.dilate(self.view.darkness, np.ones((5, 5)))
+
     def _middles(self, kind: Line) -> Bools:
         """Of the cores of lines, so that dashes stay apart from each other and from the seam beside them."""
-        darkness = self.view.darkness
-        cores = self.reading.marks(kind) & (darkness > _CORE * cv2.dilate(darkness, np.ones((5, 5))))
+        cores = self.reading.marks(kind) & self._cores
         # Where dashes do touch a seam, they would leave a chain of loops.
         _, holes, facts, _ = cv2.connectedComponentsWithStats((~cores).view(np.uint8), connectivity=4)
         return skeletonize(cores | (facts[:, cv2.CC_STAT_AREA] < (len(cores) * _PINHOLE) ** 2)[holes]) & self.mask
@@ -143,13 +146,17 @@ def cut_of(view: View, reading: Reading, mask: Bools) -> Cut:
         if not len(rows):
             rows, columns = np.argwhere(labels == number)[:1].T * len(coarse) // len(labels)
         piece = Piece(1 + reading.pieces[rows, columns, 1:].sum(0).argmax())
-        # Where a longer back shows at the hem, it tapers to the sides. A band keeps its depth.
-        is_even = np.bincount(columns)[columns.min() :].mean() > 0.8 * np.bincount(columns).max()
-        if piece == Piece.INSIDE and is_even and rows.mean() > 0.7 * len(coarse):
+        if piece == Piece.INSIDE and _is_hem_band(rows, columns, len(coarse)):
             piece = Piece.BAND
         doubled = np.asarray(reading.grain[rows, columns] @ (1, 1j), complex)
         panels.append(_panel(piece, (columns + 1j * rows + 0.5 + 0.5j) / len(coarse), doubled))
     return Cut(view, reading, mask, labels, panels)
+
+
+def _is_hem_band(rows: Ints, columns: Ints, side: int) -> bool:
+    """Where a longer back shows at the hem, it tapers to the sides. A band keeps its depth."""
+    depths = np.bincount(columns)[columns.min() :]
+    return bool(depths.mean() > 0.8 * depths.max() and rows.mean() > 0.7 * side)
 
 
 def _rejoined(areas: Ints, walls: Bools, reading: Reading) -> Ints:

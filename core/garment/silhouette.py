@@ -21,7 +21,7 @@ _SMALLEST_PIECE, _LEAST_AGREED = 0.04, 0.7
 
 def pen_radius(lines: Bools) -> float:
     """Of the thicker lines."""
-    depth = _depth(lines)
+    depth = depth_of(lines)
     ridge = depth[lines & (depth >= cv2.dilate(depth, None))]
     return float(np.quantile(ridge, 0.9)) if ridge.size else 1.0
 
@@ -37,7 +37,7 @@ def silhouette(ink: Bools, reading: Reading) -> Bools:
     if is_open := _thick(belief & outer, side).any():
         inside |= _bridged(walls, belief) & outer
     # An overshoot, which has cloth on neither side, is left out.
-    clear = _depth(~inside)
+    clear = depth_of(~inside)
     width = 2.3 * pen_radius(reading.marks(Line.SEAM)) + 1.5
     mask = inside | walls & (belief | (clear < width))
     mask |= ndimage.binary_fill_holes(mask) & ~_thick(~mask & ~walls, side, reach=True)
@@ -51,7 +51,7 @@ def silhouette(ink: Bools, reading: Reading) -> Bools:
 
 def _thick(mask: Bools, side: int, reach: bool = False) -> Bools:
     """Its parts that are more than a slip: their cores, or with `reach` the whole of them."""
-    cores = _depth(mask) > _THICKEST_SLIP * side / 2
+    cores = depth_of(mask) > _THICKEST_SLIP * side / 2
     if not reach:
         return cores
     count, parts = cv2.connectedComponents(mask.view(np.uint8))
@@ -67,7 +67,7 @@ def _bridged(walls: Bools, belief: Bools) -> Bools:
         inside ^= _thick((inside != belief) & ~walls, side, reach=True)
     # A narrow strip joins the cloth if that leaves less of the edge to be invented.
     rest, reach = ~inside & ~walls, _WIDEST_GAP * side
-    wide = _depth(_depth(rest) <= reach) <= reach + 1
+    wide = depth_of(depth_of(rest) <= reach) <= reach + 1
     count, strips = cv2.connectedComponents((rest & ~wide).view(np.uint8), connectivity=4)
     with_cloth, with_rest = (
         np.bincount(strips[cv2.dilate(each.view(np.uint8), None) > 0], minlength=count) for each in (inside, wide)
@@ -75,7 +75,8 @@ def _bridged(walls: Bools, belief: Bools) -> Bools:
     return inside | (with_cloth > 1.5 * with_rest)[strips] & (strips > 0)
 
 
-def _depth(mask: Bools) -> Floats:
+def depth_of(mask: Bools) -> Floats:
+    """Each pixel's distance from the mask's edge."""
     return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
 
 
