@@ -41,7 +41,8 @@ def screens_of(page: Page, scale: float, fineness: int) -> tuple[Pixels, list[Sc
 
 def _measured(page: Page, weight: Floats, guess: float) -> float:
     """The map tells pitches apart but roughly. The spectrum of a few clear patches tells one exactly."""
-    clear = cv2.blur(weight, (_PATCH // 4,) * 2, borderType=cv2.BORDER_CONSTANT)[:: _PATCH // 8, :: _PATCH // 8]
+    cells = _PATCH // (8 if len(page.grey) > 6 * len(weight) else 4)
+    clear = cv2.blur(weight, (cells, cells), borderType=cv2.BORDER_CONSTANT)[:: cells // 2, :: cells // 2]
     window, power = np.outer(*[np.hanning(_PATCH)] * 2), np.zeros((4 * _PATCH, 2 * _PATCH + 1))
     for place in np.argsort(-clear, axis=None)[:12]:
         top, left = (np.array(np.unravel_index(place, clear.shape)) - 1).clip(0) * _PATCH // 2

@@ -20,6 +20,8 @@ BLANK = 0.035
 """Below this density there is no tone."""
 # From past the margin the encoder takes one grey level at most, so no seam shows. All are multiples of its stride.
 _TILE, _MARGIN, _EDGE = 1024, 80, 16
+_PRINT_SIDE = 4000
+"""The width of a B5 page at 600 dpi, or nearly."""
 _DARKEST_PAPER = 185
 # CIELAB chroma, and the shares of a page that may have it.
 _VIVID, _STRAY_CHROMA, _MOST_VIVID, _MOST_STRAY = 28, 9, 0.08, 0.02
@@ -37,7 +39,7 @@ class Page:
     """As it was given."""
     lines: Pixels
     density: Pixels
-    """At half the page's resolution."""
+    """At half the resolution at which the page was read."""
     votes: Pixels
     """At a quarter: the probability of each weave."""
     octave: Floats
@@ -134,6 +136,14 @@ def read_page(grey: Pixels) -> Stage[Page]:
         for plane, step in zip(planes, (1, 2, 4, 4), strict=True)
     ]
     return Page(grey, *map(np.ascontiguousarray, cut))
+
+
+def read_print_page(grey: Pixels) -> Stage[Page]:
+    """As `read_page`, but a page at print resolution is read at half its size, where its tone is still plain."""
+    if min(grey.shape) < _PRINT_SIDE:
+        return (yield from read_page(grey))
+    half = yield from read_page(resized(grey, (grey.shape[1] // 2, len(grey) // 2)))
+    return Page(grey, half.lines_at(grey), half.density, half.votes, half.octave + 1)
 
 
 def _darkness(grey: Pixels) -> Pixels:

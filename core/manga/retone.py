@@ -13,7 +13,7 @@ from core.manga.diagnostics import Diagnostics
 from core.manga.halftone import Screen, halftone
 from core.manga.moire import without_moire
 from core.manga.output import grey_encoders, is_bilevel, size_in_words, view
-from core.manga.page import BLANK, Page, grey_of, read_page
+from core.manga.page import BLANK, Page, grey_of, read_print_page
 from core.manga.spec import RetoneOptions
 from core.media import limits
 from core.media.picture import Picture
@@ -34,7 +34,7 @@ def retone(picture: Picture, options: RetoneOptions, mask: Picture | None = None
     size = fitted(*picture.size, max(picture.size) * options.scale)
     limits.check_pixels(*size)
     chosen = None if mask is None else mask.selection(picture, picture.size) > 0.5
-    page = yield from within(0, 0.8, read_page(grey_of(picture, "add tone to it first")))
+    page = yield from within(0, 0.8, read_print_page(grey_of(picture, "add tone to it first")))
     yield Preview(0.8, "Laying the tones", lambda: view(255 - page.lines))
     page = without_moire(page) if options.flat else page
     changed = _with_new_density(page, chosen, options)

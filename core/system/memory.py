@@ -12,8 +12,9 @@ def _glibc() -> ctypes.CDLL | None:
     return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
+@cache
 def reuse_pages() -> None:
-    """Keep freed arrays for the next ones. Paging CLIP's activations back in took a third of each step."""
+    """Keep freed arrays for the next ones. Paging them back in takes a quarter of a step of CLIP or the rasterizer."""
     if libc := _glibc():
         libc.mallopt(_TOP_PAD, 64 << 20)
         libc.mallopt(_MMAP_THRESHOLD, 16 << 20)

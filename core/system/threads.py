@@ -45,6 +45,11 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", compiler(function))
 
 
+def borrowing(function: Callable[P, R]) -> Callable[P, R]:
+    """A helper that makes and returns no array, and so can skip numba's atomic reference counts."""
+    return cast("Callable[P, R]", numba.njit(fastmath=_FAST_MATH, error_model="numpy", _nrt=False)(function))
+
+
 @cache
 def budget() -> int:
     """The cores this process may use, after affinity and container quotas."""

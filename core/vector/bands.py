@@ -4,20 +4,22 @@ Drawing goes front to back, so that hidden pixels cost almost nothing, and leave
 matter. The gradient replays that tape back to front.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.system.arrays import Bools, Floats, Ints
-from core.system.threads import inline, kernel
+from core.system.threads import borrowing, inline, kernel
 from core.vector.edges import FAR, cells, coverage, leverage, reciprocal, swept, within
 from core.vector.fills import Fills, between_stops, position
-from core.vector.scene import FLAT
+from core.vector.scene import FLAT, LINEAR, PAD
 
 _FAINT = 2e-4
 _DEEPEST_TAPE = 78
 """Fragments for the average pixel. Under that many veils, paths are drawn but get no gradient."""
 _COVER, _SLOPE, _CLEAR = range(3)
+
+Colour = tuple[float, float, float, float]
 
 
 class Outlines(NamedTuple):
@@ -26,6 +28,7 @@ class Outlines(NamedTuple):
     edges: Floats
     starts: Ints
     extents: Floats
+    """Of each path: its least and greatest y, and the most pixels that its edges can cross."""
     even_odd: Bools
 
 
@@ -37,36 +40,73 @@ class Tape(NamedTuple):
     """Each fragment's coverage, the slope of that against winding, and how clear the paths above it are."""
     ends: Ints
     """Path p owns the fragments from `ends[p + 1]` to `ends[p]`."""
+    pieces: Ints
+    """(N, 2): each part of an edge that lies in one pixel, as that pixel and that edge."""
+    reaches: Floats
+    """(N, 2): where along its edge it begins and ends."""
+    piece_ends: Ints
 
 
 @kernel
 def draw_band(outlines: Outlines, fills: Fills, band: Floats, top: int, keep_tape: bool) -> Tape:
     """Draw premultiplied RGBA into `band` (rows, width, 4), which starts clear at row `top` of the picture."""
     rows, width = band.shape[:2]
-    image = band.reshape(-1, 4)
-    winding = np.zeros((rows, width + 2), np.float32)
-    spans = np.empty((rows, 2), np.int64)
+    winding, spans = np.zeros((rows, width + 2), np.float32), np.empty((rows, 2), np.int64)
     # `sight` is `clear` without its most opaque layer. That layer's gradient needs what lies just under it.
-    clear, sight = np.ones(rows * width, np.float32), np.ones(rows * width, np.float32)
-    pixels, values = np.empty(5 * rows * width, np.uint32), np.empty((5 * rows * width, 3), np.float32)
-    ends = np.zeros(len(outlines.extents) + 1, np.int64)
-    used = 0
-    for path in range(len(outlines.extents) - 1, -1, -1):
+    image, clear, sight = band.reshape(-1, 4), np.ones(rows * width, np.float32), np.ones(rows * width, np.float32)
+    left, room = len(outlines.extents), 5 * rows * width
+    ends, piece_ends = np.zeros(left + 1, np.int64), np.zeros(left + 1, np.int64)
+    tape = _blank_tape(room, ends, piece_ends)
+    while True:
+        left = _draw_paths(outlines, fills, left, top, keep_tape, tape, winding, spans, image, clear, sight)
+        if not left:
+            return tape
+        full, room = tape, 2 * room + int(outlines.extents[left - 1, 2])
+        tape = _blank_tape(room, ends, piece_ends)
+        _copy_tape(full, tape)
+
+
+@inline
+def _blank_tape(room: int, ends: Ints, piece_ends: Ints) -> Tape:
+    pixels, values = np.empty(room, np.uint32), np.empty((room, 3), np.float32)
+    return Tape(pixels, values, ends, np.empty((room, 2), np.uint32), np.empty((room, 2), np.float32), piece_ends)
+
+
+@inline
+def _copy_tape(full: Tape, tape: Tape) -> None:
+    for index in range(len(full.pixels)):
+        tape.pixels[index] = full.pixels[index]
+        for part in range(3):
+            tape.values[index, part] = full.values[index, part]
+        for part in range(2):
+            tape.pieces[index, part], tape.reaches[index, part] = full.pieces[index, part], full.reaches[index, part]
+
+
+@borrowing
+def _draw_paths(
+    outlines: Outlines, fills: Fills, left: int, top: int, keep_tape: bool, tape: Tape, winding: Floats, spans: Ints,
+    image: Floats, clear: Floats, sight: Floats,
+) -> int:  # fmt: skip
+    """The first `left` paths, top one first, until the tape is full. Returns how many are then left."""
+    rows, width = winding.shape[0], winding.shape[1] - 2
+    pixels, values, used, cut = tape.pixels, tape.values, tape.ends[left], tape.piece_ends[left]
+    for path in range(left - 1, -1, -1):
         low, high = outlines.extents[path, 0], outlines.extents[path, 1]
         if high > top and low < top + rows:
             first, last = cells(low - top, high - top, 0, rows - 1)
-            if used + (last - first) * width > len(pixels):
-                pixels = np.concatenate((pixels, np.empty_like(pixels)))
-                values = np.concatenate((values, np.empty_like(values)))
+            if max(used + (last - first) * width, cut + outlines.extents[path, 2]) >= len(pixels):
+                return path + 1
             for row in range(first, last):
                 spans[row, 0], spans[row, 1] = width + 1, 0
-            _wind(outlines.edges, outlines.starts[path], outlines.starts[path + 1], top, winding, spans)
+            start, stop = outlines.starts[path], outlines.starts[path + 1]
+            wound = _wind(outlines.edges, start, stop, top, winding, spans, tape.pieces, tape.reaches, cut)
             visible = sight if keep_tape else clear
             end = _scan(winding, spans, first, last, outlines.even_odd[path], visible, pixels, values, used)
             _composite(fills, path, pixels, values, used, end, top, width, image, clear, sight)
-            used = end if keep_tape and end <= _DEEPEST_TAPE * rows * width else used
-        ends[path] = used
-    return Tape(pixels, values, ends)
+            if keep_tape and used < end <= _DEEPEST_TAPE * rows * width:
+                used, cut = end, wound
+        tape.ends[path], tape.piece_ends[path] = used, cut
+    return 0
 
 
 @inline
@@ -84,8 +124,19 @@ def _in_band(
 
 
 @inline
-def _wind(edges: Floats, first: int, last: int, top: int, winding: Floats, spans: Ints) -> None:
-    """Add the edges' exact signed areas to `winding`, as differences along each row."""
+def _wind(
+    edges: Floats,
+    first: int,
+    last: int,
+    top: int,
+    winding: Floats,
+    spans: Ints,
+    pieces: Ints,
+    reaches: Floats,
+    cut: int,
+) -> int:
+    """Add the edges' exact signed areas to `winding`, as differences along each row, and their pieces from `cut` on."""
+    piece = np.uint64(cut)
     rows, width = winding.shape[0], winding.shape[1] - 2
     for edge in range(np.uint64(first), np.uint64(last)):
         x, y, dx, dy, per_x, per_y, first_row, last_row = _in_band(edges, edge, top, rows)
@@ -97,12 +148,14 @@ def _wind(edges: Floats, first: int, last: int, top: int, winding: Floats, spans
             r = np.uint64(row)
             spans[r, 0], spans[r, 1] = min(spans[r, 0], max(left, 0)), max(spans[r, 1], right + 1)
             for column in range(left, right):
-                begin, end = enter, leave
-                if right - left > 1:
-                    begin, end = within(x, per_x, -FAR if column < 0 else column, column + 1.0, enter, leave)
+                begin, end = within(x, per_x, -FAR if column < 0 else column, column + 1.0, enter, leave)
                 own, onward = swept(x, dx, dy, column, begin, end)
                 winding[r, np.uint64(max(column, 0))] += own
                 winding[r, np.uint64(column + 1)] += onward
+                pieces[piece, 0], pieces[piece, 1] = row * width + column, edge
+                reaches[piece, 0], reaches[piece, 1] = begin, end
+                piece += np.uint64((column >= 0) & (column < width))
+    return np.int64(piece)  # type: ignore[return-value]
 
 
 @inline
@@ -121,17 +174,15 @@ def _scan(
     width = winding.shape[1] - 2
     fragment = np.uint64(used)
     for row in range(np.uint64(first), np.uint64(last)):
-        total = cover = slope = 0.0
+        total = 0.0
         for column in range(np.uint64(spans[row, 0]), np.uint64(min(spans[row, 1], width))):
-            if winding[row, column] != 0:
-                total += winding[row, column]
-                winding[row, column] = 0
-                cover, slope = coverage(total, even_odd)
-            pixel = row * np.uint64(width) + column
-            if cover > _FAINT and visible[pixel] > _FAINT:
-                pixels[fragment] = pixel
-                values[fragment, _COVER], values[fragment, _SLOPE] = cover, slope
-                fragment += np.uint64(1)
+            total += winding[row, column]
+            winding[row, column] = 0
+            cover, slope = coverage(total, even_odd)
+            # Written whether or not it is kept: a branch here would be mispredicted at every edge.
+            pixels[fragment] = pixel = row * np.uint64(width) + column
+            values[fragment, _COVER], values[fragment, _SLOPE] = cover, slope
+            fragment += np.uint64(min(cover, visible[pixel]) > _FAINT)
         winding[row, width] = winding[row, width + 1] = 0
     return np.int64(fragment)  # type: ignore[return-value]
 
@@ -156,13 +207,53 @@ def _along(
 
 
 @inline
-def _mix(colours: Floats, before: int, after: int, share: float) -> tuple[float, float, float, float]:
-    a, b, t = np.uint64(before), np.uint64(after), np.float32(share)
+def _stop(colours: Floats, stop: int) -> Colour:
+    return colours[stop, 0], colours[stop, 1], colours[stop, 2], colours[stop, 3]
+
+
+@inline
+def _is_plain_ramp(fills: Fills, path: int) -> bool:
+    """Linear, padded, and with two stops apart: every gradient of a trace, and so worth loops of its own."""
+    first, last = fills.stop_starts[path], fills.stop_starts[path + 1] - 1
+    is_linear = fills.kinds[path] == LINEAR and fills.spreads[path] == PAD
+    return bool(is_linear and last == first + 1 and fills.offsets[last] - fills.offsets[first] > 0.01)
+
+
+@inline
+def _line(fills: Fills, path: int, top: int, width: int) -> tuple[float, float, float, int, float]:
+    """The second stop's share at the band's first pixel, and its change by column and by row; the band's width."""
+    frame, first, last = fills.frames[path], fills.stop_starts[path], fills.stop_starts[path + 1] - 1
+    scale = 1 / max(fills.offsets[last] - fills.offsets[first], 0.01)
+    origin = 0.5 * frame[0, 0] + (top + 0.5) * frame[0, 1] + frame[0, 2] - fills.offsets[first]
+    return origin * scale, frame[0, 0] * scale, frame[0, 1] * scale, width, 1 / width
+
+
+@inline
+def _on_line(line: tuple[float, float, float, int, float], pixel: int) -> tuple[Any, bool]:
+    """That share at a pixel, and whether it lies between the stops."""
+    origin, per_column, per_row, width, per_width = line
+    row = np.floor((pixel + 0.5) * per_width)
+    share = np.float32(origin + per_column * pixel + (per_row - per_column * width) * row)
+    return min(max(share, np.float32(0)), np.float32(1)), bool((share >= 0) & (share < 1))
+
+
+@inline
+def _between(start: Colour, stop: Colour, share: Any) -> Colour:
     return (
-        colours[a, 0] + t * (colours[b, 0] - colours[a, 0]),
-        colours[a, 1] + t * (colours[b, 1] - colours[a, 1]),
-        colours[a, 2] + t * (colours[b, 2] - colours[a, 2]),
-        colours[a, 3] + t * (colours[b, 3] - colours[a, 3]),
+        start[0] + share * (stop[0] - start[0]),
+        start[1] + share * (stop[1] - start[1]),
+        start[2] + share * (stop[2] - start[2]),
+        start[3] + share * (stop[3] - start[3]),
+    )
+
+
+@inline
+def _added(total: Colour, pull: Colour, share: Any) -> Colour:
+    return (
+        total[0] + share * pull[0],
+        total[1] + share * pull[1],
+        total[2] + share * pull[2],
+        total[3] + share * pull[3],
     )
 
 
@@ -182,12 +273,16 @@ def _composite(
 ) -> None:
     colours, offsets, ramp = fills.colours, fills.offsets, _ramp(fills, path)
     first, last, shaded = fills.stop_starts[path], fills.stop_starts[path + 1], fills.kinds[path] != FLAT
-    red, green, blue, opacity = _mix(colours, first, first, 0.0)
+    plain, line = _is_plain_ramp(fills, path), _line(fills, path, top, width)
+    red, green, blue, opacity = start = _stop(colours, first)
+    stop = _stop(colours, last - 1)
     for fragment in range(np.uint64(begin), np.uint64(end)):
         pixel = pixels[fragment]
-        if shaded:
+        if plain:
+            red, green, blue, opacity = _between(start, stop, _on_line(line, pixel)[0])
+        elif shaded:
             before, after, share = between_stops(_along(ramp, pixel, top, width), offsets, first, last)
-            red, green, blue, opacity = _mix(colours, before, after, share)
+            red, green, blue, opacity = _between(_stop(colours, before), _stop(colours, after), np.float32(share))
         alpha, through = values[fragment, _COVER] * opacity, clear[pixel]
         values[fragment, _CLEAR] = through
         shown = alpha * through
@@ -210,24 +305,37 @@ def differentiate_band(
     stop_gradient: Floats,
 ) -> None:
     """Add one band's part of the gradients of the edges (E, 2, 2) and stops (S, 5: RGBA, offset)."""
-    rows, width = band_gradient.shape[:2]
-    wanted, pixels, values = band_gradient.reshape(-1, 4), tape.pixels, tape.values
-    colours, offsets = fills.colours, fills.offsets
+    wanted, width = band_gradient.reshape(-1, 4), band_gradient.shape[1]
     # Only the product of the picture so far with its gradient matters, which is one number a pixel.
-    beneath, pressure = np.zeros(rows * width, np.float32), np.zeros(rows * width, np.float32)
+    beneath, pressure = np.zeros(len(wanted), np.float32), np.zeros(len(wanted), np.float32)
+    _replay(outlines, fills, tape, wanted, top, width, beneath, pressure, edge_gradient, stop_gradient)
+
+
+@borrowing
+def _replay(
+    outlines: Outlines, fills: Fills, tape: Tape, wanted: Floats, top: int, width: int, beneath: Floats,
+    pressure: Floats, edge_gradient: Floats, stop_gradient: Floats,
+) -> None:  # fmt: skip
+    pixels, values, colours, offsets = tape.pixels, tape.values, fills.colours, fills.offsets
     for path in range(len(outlines.extents)):
         begin, end = np.uint64(tape.ends[path + 1]), np.uint64(tape.ends[path])
         if begin == end:
             continue
         first, last, shaded = fills.stop_starts[path], fills.stop_starts[path + 1], fills.kinds[path] != FLAT
         ramp, before, after, share = _ramp(fills, path), first, first, 0.0
-        red, green, blue, opacity = _mix(colours, first, first, 0.0)
-        flat_red = flat_green = flat_blue = flat_opacity = 0.0
+        plain, line = _is_plain_ramp(fills, path), _line(fills, path, top, width)
+        red, green, blue, opacity = start = _stop(colours, first)
+        stop, zero = _stop(colours, last - 1), np.float32(0)
+        total = on_stop = (zero, zero, zero, zero)
+        rise, sliding, sliding_stop, along, inside = _added(stop, start, np.float32(-1)), zero, zero, zero, False
         for fragment in range(begin, end):
             pixel = pixels[fragment]
-            if shaded:
+            if plain:
+                along, inside = _on_line(line, pixel)
+                red, green, blue, opacity = _between(start, stop, along)
+            elif shaded:
                 before, after, share = between_stops(_along(ramp, pixel, top, width), offsets, first, last)
-                red, green, blue, opacity = _mix(colours, before, after, share)
+                red, green, blue, opacity = _between(_stop(colours, before), _stop(colours, after), np.float32(share))
             cover, through = values[fragment, _COVER], values[fragment, _CLEAR]
             r, g, b = wanted[pixel, 0], wanted[pixel, 1], wanted[pixel, 2]
             contrast = r * red + g * green + b * blue + wanted[pixel, 3] - beneath[pixel]
@@ -236,12 +344,30 @@ def differentiate_band(
             shown = through * cover * opacity
             pull = (shown * r, shown * g, shown * b, through * contrast * cover)
             if not shaded:
-                flat_red, flat_green = flat_red + pull[0], flat_green + pull[1]
-                flat_blue, flat_opacity = flat_blue + pull[2], flat_opacity + pull[3]
+                total = _added(total, pull, np.float32(1))
+            elif plain:
+                total, on_stop = _added(total, pull, np.float32(1) - along), _added(on_stop, pull, along)
+                slide = (
+                    pull[0] * rise[0] + pull[1] * rise[1] + pull[2] * rise[2] + pull[3] * rise[3] if inside else zero
+                )
+                sliding, sliding_stop = sliding + slide, sliding_stop + slide * along
             elif through > 0:
                 _pull_stops(pull, before, after, share, colours, offsets, stop_gradient)
-        _pull_stops((flat_red, flat_green, flat_blue, flat_opacity), first, first, 0.0, colours, offsets, stop_gradient)
-        _push(outlines.edges, outlines.starts[path], outlines.starts[path + 1], top, width, pressure, edge_gradient)
+        for channel in range(4):
+            stop_gradient[first, channel] += total[channel]
+            stop_gradient[last - 1, channel] += on_stop[channel]
+        if plain:
+            stop_gradient[first, 4] -= (sliding - sliding_stop) / (offsets[last - 1] - offsets[first])
+            stop_gradient[last - 1, 4] -= sliding_stop / (offsets[last - 1] - offsets[first])
+        _push(
+            outlines.edges,
+            tape.pieces,
+            tape.reaches,
+            tape.piece_ends[path + 1],
+            tape.piece_ends[path],
+            pressure,
+            edge_gradient,
+        )
         for fragment in range(begin, end):
             pressure[pixels[fragment]] = 0
 
@@ -267,22 +393,14 @@ def _pull_stops(
 
 
 @inline
-def _push(edges: Floats, first: int, last: int, top: int, width: int, pressure: Floats, gradient: Floats) -> None:
-    """Integrate the gradient of the winding along each edge; it pushes the edge along its normal."""
-    rows = len(pressure) // width
-    for edge in range(np.uint64(first), np.uint64(last)):
-        x, y, dx, dy, per_x, per_y, first_row, last_row = _in_band(edges, edge, top, rows)
-        if first_row == last_row:
-            continue
-        on_start = on_end = 0.0
-        for row in range(first_row, last_row):
-            enter, leave = within(y, per_y, row, row + 1.0, 0.0, 1.0)
-            left, right = cells(x + enter * dx, x + leave * dx, 0, width - 1)
-            for column in range(left, right):
-                begin, end = within(x, per_x, column, column + 1.0, enter, leave)
-                start_share, end_share = leverage(begin, end)
-                here = pressure[np.uint64(row * width + column)]
-                on_start, on_end = on_start + here * start_share, on_end + here * end_share
+def _push(
+    edges: Floats, pieces: Ints, reaches: Floats, first: int, last: int, pressure: Floats, gradient: Floats
+) -> None:
+    """The gradient of the winding pushes each piece of an edge along its normal."""
+    for piece in range(np.uint64(first), np.uint64(last)):
+        edge, here = pieces[piece, 1], pressure[pieces[piece, 0]]
+        on_start, on_end = leverage(reaches[piece, 0], reaches[piece, 1])
+        dx, dy = here * (edges[edge, 1, 0] - edges[edge, 0, 0]), here * (edges[edge, 1, 1] - edges[edge, 0, 1])
         gradient[edge, 0, 0] -= on_start * dy
         gradient[edge, 0, 1] += on_start * dx
         gradient[edge, 1, 0] -= on_end * dy

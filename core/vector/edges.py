@@ -52,6 +52,4 @@ def coverage(winding: float, even_odd: bool) -> tuple[float, float]:
     """A pixel's coverage from its mean winding number, and the derivative."""
     if even_odd:
         winding -= 2.0 * math.floor(0.5 * winding + 0.5)
-    if abs(winding) >= 1.0 - 1e-5:
-        return 1.0, 0.0
-    return abs(winding), math.copysign(1.0, winding)
+    return min(abs(winding), 1.0), math.copysign(1.0 * (abs(winding) < 1.0 - 1e-5), winding)

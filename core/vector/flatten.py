@@ -8,8 +8,8 @@ from core.system.arrays import Floats, Ints
 from core.system.threads import inline, kernel
 from core.vector.edges import OFF_GRID
 
-_TOLERANCE = 0.05
-"""The furthest an edge strays from its curve, in pixels."""
+_TOLERANCE, _SINGLE_TOLERANCE = 0.13, 0.05
+"""The furthest a chord strays from its curve, in pixels. Where there are several, they are moved to straddle it."""
 _MOST_EDGES = 256
 
 
@@ -31,8 +31,10 @@ def flatten(points: Floats, following: Ints) -> tuple[Floats, Ints]:
             early += (a - 2.0 * b + c) ** 2
             late += (b - 2.0 * c + points[following[curve], 0, axis]) ** 2
         # Wang's bound on the number of equal steps.
-        steps = math.sqrt(0.75 / _TOLERANCE * math.sqrt(max(early, late)))
-        starts[curve + 1] = starts[curve] + 1 + int(min(steps, _MOST_EDGES))
+        sag = 0.75 * math.sqrt(max(early, late))
+        starts[curve + 1] = (
+            starts[curve] + 1 + max(int(min(math.sqrt(sag / _TOLERANCE), _MOST_EDGES)), int(sag > _SINGLE_TOLERANCE))
+        )
 
     edges = np.empty((starts[-1], 2, 2), np.float32)
     for curve in range(len(points)):
@@ -43,7 +45,9 @@ def flatten(points: Floats, following: Ints) -> tuple[Floats, Ints]:
             edges[first, 0, axis], edges[first + count - 1, 1, axis] = a + OFF_GRID, d + OFF_GRID
             for step in range(1, count):
                 wa, wb, wc, wd = bernstein(step / count)
-                value = wa * a + wb * b + wc * c + wd * d + OFF_GRID
+                # Outwards, by as much as gives back the area that the chords cut off.
+                bulge = ((count - step) * (a - 2 * b + c) + step * (b - 2 * c + d)) / (2 * count * count * (count - 1))
+                value = wa * a + wb * b + wc * c + wd * d - bulge + OFF_GRID
                 edges[first + step - 1, 1, axis] = edges[first + step, 0, axis] = value
     return edges, starts
 
@@ -77,12 +81,15 @@ def unflatten(edge_gradient: Floats, starts: Ints, following: Ints) -> Floats:
 
 
 @kernel
-def vertical_extents(edges: Floats, starts: Ints) -> Floats:
-    """The least and greatest y of each run of edges."""
-    extents = np.empty((len(starts) - 1, 2), np.float32)
+def extents_of(edges: Floats, starts: Ints, width: int, rows: int) -> Floats:
+    """Of each run of edges: its least and greatest y, and the most pixels of a band of that size that they cross."""
+    extents = np.empty((len(starts) - 1, 3))
     for run in range(len(extents)):
         low = high = edges[starts[run], 0, 1]
+        crossed = 0.0
         for edge in range(starts[run], starts[run + 1]):
             low, high = min(low, edges[edge, 1, 1]), max(high, edges[edge, 1, 1])
-        extents[run, 0], extents[run, 1] = low, high
+            across, down = abs(edges[edge, 1, 0] - edges[edge, 0, 0]), abs(edges[edge, 1, 1] - edges[edge, 0, 1])
+            crossed += min(across, width) + 2 * min(down, rows) + 6
+        extents[run, 0], extents[run, 1], extents[run, 2] = low, high, crossed
     return extents

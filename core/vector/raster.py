@@ -7,11 +7,12 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from core.system import memory
 from core.system.arrays import Floats
 from core.system.threads import in_shares
 from core.vector.bands import Outlines, Tape, differentiate_band, draw_band
 from core.vector.fills import Fills
-from core.vector.flatten import flatten, unflatten, vertical_extents
+from core.vector.flatten import extents_of, flatten, unflatten
 from core.vector.scene import Scene
 
 _BAND = 32
@@ -43,10 +44,12 @@ class Raster:
     def __init__(self, scene: Scene, differentiable: bool = True) -> None:
         if not np.isfinite(scene.points).all():
             raise ValueError("a scene's points must be finite")
+        if differentiable:
+            memory.reuse_pages()
         self._following = scene.following
         edges, self._edge_starts = flatten(_dense(scene.points), self._following)
         starts = self._edge_starts[scene.curve_starts]
-        self._outlines = Outlines(edges, starts, vertical_extents(edges, starts), scene.even_odd)
+        self._outlines = Outlines(edges, starts, extents_of(edges, starts, scene.width, _BAND), scene.even_odd)
         stops = _dense(scene.colours), _dense(scene.offsets), scene.stop_starts
         self._fills = Fills(*stops, scene.kinds, scene.spreads, _dense(scene.frames), _dense(scene.foci))
         self._tapes: dict[int, Tape] = {}

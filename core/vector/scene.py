@@ -152,7 +152,7 @@ class Scene:
         """The distance between each curve's ends."""
         return np.asarray(np.linalg.norm(self.points[self.following, 0] - self.points[:, 0], axis=1))
 
-    def straight(self, tolerance: float) -> Bools:
+    def straight(self, tolerance: float | Floats) -> Bools:
         """Which curves stay within `tolerance` of the line between their ends."""
         start, end = self.points[:, :1], self.points[self.following, :1]
         chord, handles = end - start, self.points[:, 1:] - start

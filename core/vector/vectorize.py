@@ -65,7 +65,7 @@ def vectorize_shaded(
     picture: Picture, paths: int | None = None, regions: Mapping[str, Box] | None = None, symbols: bool = True
 ) -> Stage[SvgPart]:
     """As `vectorize`, but never in inks."""
-    size, read, likeness = working_size(picture.size), None, 0.0
+    size, read, likeness = working_size(picture.size, paths), None, 0.0
     if isinstance(document := picture.source, SvgDocument):
         size = with_page_area(picture.size, _SVG_AREA)
         with about(picture.name):

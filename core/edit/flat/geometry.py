@@ -14,6 +14,7 @@ from core.vector.scene import Scene, owners
 
 Points = NDArray[np.complexfloating]
 _LONG_CURVE, _USUAL_SIDE = 1 / 7, 350
+_STRAIGHT = 0.012
 _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 200
 _MOST_FIGURES, _MOST_SHIFTS, _SAMPLES = 6, 6, 300
 
@@ -87,6 +88,11 @@ def repeats_of(seen: Floats) -> list[tuple[Points, Points]]:
     return [(places - shift / 2, places + shift / 2) for shift in shifts]
 
 
+def straight_lines(scene: Scene, shortest: float) -> Bools:
+    """Which curves are lines of at least that length. A traced one is never quite straight."""
+    return scene.straight(_STRAIGHT * scene.chords()) & (scene.chords() >= shortest)
+
+
 def copied(scene: Scene) -> Bools:
     """For each curve, whether it stands in for a symbol's."""
     return np.array([copy is not None for copy in scene.copies])[owners(scene.curve_starts)]
@@ -95,7 +101,7 @@ def copied(scene: Scene) -> Bools:
 def with_more_nodes(scene: Scene, side: float, held: Bools) -> Scene:
     """A long curve cannot follow a warp, and would part from its neighbours. `side` is the figure's."""
     pieces = np.ceil(scene.chords() / (_LONG_CURVE * side)).clip(1, 8).astype(np.int64)
-    pieces[scene.straight(1e-3) | held | copied(scene)] = 1
+    pieces[straight_lines(scene, 0) | held | copied(scene)] = 1
     for circle in circles_of(scene.scaled(*[_USUAL_SIDE / side] * 2)):
         pieces[circle] = 1
     starts = np.concatenate([[0], np.cumsum(pieces)])

@@ -14,6 +14,8 @@ KEEP = len(SWATCHES)
 """In place of a swatch: the family stays as it is."""
 _MOST_FAMILIES, _APART, _SOFTNESS = 8, 20, 6
 _GREYISH = 22
+_SKIN = 3
+"""The merit of keeping it: more than that of a prompt's best swatch."""
 _LEGIBLE = 50
 """The difference in lightness of a contrast ratio near 4.5."""
 
@@ -47,7 +49,15 @@ class Families:
         # Black and white are mostly outlines and highlights, which belong in any colourway.
         is_neutral = (chroma < 12) & ((lightness < 15) | (lightness > 92))
         merits[is_neutral, KEEP] = merits[is_neutral, KEEP].clip(2.2 - 2 * self.weights[is_neutral])
-        return np.asarray(merits - (self._shifts[..., 0] / (30 * self._strength)) ** 2)
+        # An outline that turns lighter than its fill makes a negative.
+        merits[:, :KEEP] -= (
+            np.outer((chroma < 12) & (lightness < 15) & (self.weights < 0.6), _lab(SWATCHES)[:, 0] > 35) * 3
+        )
+        # Skin in any other colour reads as a mask.
+        hue = np.degrees(np.arctan2(self._centres[:, 2], self._centres[:, 1]))
+        is_skin = (np.abs(hue - 47) < 32) & (np.abs(chroma - 27) < 18) & (np.abs(lightness - 76) < 18)
+        merits[is_skin, KEEP] = merits[is_skin, KEEP].clip(_SKIN)
+        return np.asarray(merits - (self._shifts[..., 0] / (38 * self._strength)) ** 2)
 
     def faults(self, choices: Ints, grounds: Floats, words: Sequence[Word]) -> Floats:
         """For each row of choices, the contrast that it loses: among families, on fixed `grounds`, and in words."""

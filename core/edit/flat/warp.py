@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from core.edit.constraints import Constraints, sample
-from core.edit.flat.geometry import Points, as_complex, circles_of, copied, mirrors_of, repeats_of
+from core.edit.flat.geometry import Points, as_complex, circles_of, copied, mirrors_of, repeats_of, straight_lines
 from core.edit.flat.lettering import Word, lettered, words_in
 from core.edit.parameter import AdamParameter
 from core.media.pixels import fitted, on_white
@@ -25,8 +25,6 @@ from core.vector.symbols import placements
 _KNOTS, _RATE, _FIRMNESS = 8, 0.004, 300
 _LONG_LINE = 1 / 16
 """As a share of the figure's side."""
-_STRAIGHT = 0.02
-"""A traced line is never quite straight."""
 _MOTIF_SIDE = 256
 
 
@@ -132,7 +130,7 @@ class _Warp:
 
 
 def _line_demands(scene: Scene, shortest: float, field: Callable[[Points], Floats]) -> list[Floats]:
-    lines = np.flatnonzero(scene.straight(_STRAIGHT * shortest) & (scene.chords() >= shortest))
+    lines = np.flatnonzero(straight_lines(scene, shortest))
     start, end = (as_complex(scene.points[each, 0]) for each in (lines, scene.following[lines]))
     normals = 1j * (end - start) / np.abs(end - start)
     shares = np.linspace(0, 1, 6)[:, None]

@@ -258,16 +258,19 @@ def path_data(scene: Scene, decimals: int) -> list[str]:
     grid = np.rint(scene.points.astype(np.float64) * unit)
     offsets = (np.concatenate([grid[:, 1:], grid[scene.following, :1]], 1) - grid[:, :1]).reshape(-1, 6) / unit + 0.0
     straight = scene.straight(0.3 / unit)
+    # Few numbers differ, so each is spelled once.
+    values, index = np.unique(np.hstack([grid[:, 0] / unit + 0.0, offsets]), return_inverse=True)
+    spelled = re.sub(r"(?<!\d)0\.", ".", " ".join(f"{value:.9g}" for value in values.tolist())).split()
+    rows, lines = np.array(spelled, object)[index].reshape(-1, 8).tolist(), straight.tolist()
     steps = [
-        ("l{4:.9g} {5:.9g}" if line else "c{:.9g} {:.9g} {:.9g} {:.9g} {:.9g} {:.9g}").format(*row)
-        for row, line in zip(offsets.tolist(), straight.tolist(), strict=True)
+        "l" + " ".join(row[6:]) if line else "c" + " ".join(row[2:]) for row, line in zip(rows, lines, strict=True)
     ]
     contours = [
-        "M{:.9g} {:.9g}".format(*grid[start, 0] / unit + 0.0) + "".join(steps[start : end - straight[end - 1]]) + "z"
+        "M" + " ".join(rows[start][:2]) + "".join(steps[start : end - lines[end - 1]]) + "z"
         for start, end in itertools.pairwise(scene.contour_starts.tolist())
     ]
     paths = "\n".join("".join(contours[start:end]) for start, end in itertools.pairwise(scene.path_starts.tolist()))
-    return re.sub(r"(?<!\d)0\.", ".", paths).replace(" -", "-").splitlines()
+    return paths.replace(" -", "-").splitlines()
 
 
 def _colour(scene: Scene, colours: str, stop: int, attribute: str, opacity_attribute: str) -> str:

@@ -1,17 +1,16 @@
 """Turns regions into stacked shapes. Each runs on under those painted after it, so no seam can open."""
 
-import cv2
 import numpy as np
-from scipy import ndimage
 
 from core.system.arrays import Bools, Floats, Ints
-from core.system.threads import kernel
+from core.system.threads import inline, kernel, parallel_map
 from core.vector.scene import Shape, polygon
 from core.vector.trace.fit import Points, fit_loop
 from core.vector.trace.regions import Regions
 
 _OVERHANG = 3
 """How far a shape runs on under its neighbours, and past the edge of the canvas."""
+_STRAIGHT, _DIAGONAL, _FAR = np.float32(0.955), np.float32(1.3693), 1e6
 _TIGHT, _LOOSE = 0.55, 1.8
 
 
@@ -20,42 +19,84 @@ def outline_regions(regions: Regions) -> list[Shape]:
     height, width = regions.labels.shape
     labels, coarse = (np.pad(grid, _OVERHANG, mode="edge") for grid in (regions.labels, regions.coarse))
     covers = np.where(regions.opaque[labels], labels, -1)
-    colours = np.array([fill.colours.mean(0) for fill in regions.fills])
-    colours[:, :3] *= colours[:, 3:]
-    beneath = dict(enumerate(ndimage.find_objects(coarse + 1)))
-    shapes = []
-    for region, box in enumerate(ndimage.find_objects(labels + 1)):
-        fill = regions.fills[region]
-        if box is None or not fill.colours[:, 3].any():
-            continue
-        if region == 0 and regions.opaque[labels].all():
+    boxes = np.array([_bounds(grid, len(regions.fills)) for grid in (labels, coarse)])
+    starts, stops = (boxes[..., :2].min(0) - _OVERHANG - 1).clip(0), boxes[..., 2:].max(0) + _OVERHANG + 1
+    windows, is_covered = np.hstack([starts, stops]).tolist(), bool(regions.opaque[labels].all())
+
+    def shape(region: int) -> Shape:
+        if region == 0 and is_covered:
             contours = [polygon(np.array([[0.0, 0], [width, 0], [width, height], [0, height]]))]
         else:
-            rows, columns = window = tuple(
-                slice(max(0, min(own.start, wide.start) - _OVERHANG - 1), max(own.stop, wide.stop) + _OVERHANG + 1)
-                for own, wide in zip(box, beneath.get(region) or box, strict=True)
-            )
-            mask, slack = _underlay(labels[window] == region, covers[window] > region, coarse[window] == region)
-            origin = complex(columns.start - _OVERHANG, rows.start - _OVERHANG)
-            loops = _trace(mask, slack, np.ascontiguousarray(labels[window]), region, colours, origin, width, height)
+            top, left, bottom, right = windows[region]
+            own, over, beneath = (grid[top:bottom, left:right].copy() for grid in (labels, covers, coarse))
+            origin = complex(left - _OVERHANG, top - _OVERHANG)
+            loops = _trace(*_underlay(own, over, beneath, region), own, region, regions.colours, origin, width, height)
             contours = [loop.view(np.float64).reshape(-1, 3, 2) for loop in loops]
-        shapes.append(Shape(contours, fill, regions.layers[region]))
-    return shapes
+        return Shape(contours, regions.fills[region], regions.layers[region])
+
+    painting = np.flatnonzero((boxes[0, :, 2] > 0) & (regions.colours[:, 3] > 0)).tolist()
+    return parallel_map(shape, painting)
 
 
-def _underlay(own: Bools, covered: Bools, under_coarse: Bools) -> tuple[Bools, Floats]:
+@kernel
+def _bounds(labels: Ints, count: int) -> Ints:
+    """Each region's top, left, bottom and right."""
+    bounds = np.zeros((count, 4), np.int64)
+    bounds[:, :2] = labels.size
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            box = bounds[labels[row, column]]
+            box[0], box[1], box[2], box[3] = min(box[0], row), min(box[1], column), row + 1, max(box[3], column + 1)
+    return bounds
+
+
+@inline
+def _chamfer(distances: Floats) -> None:
+    """From 0 at the seeds and `_FAR` elsewhere, to the distance from a seed. The outer ring is left out."""
+    rows, columns = distances.shape
+    for way in (1, -1):
+        for down in range(1, rows - 1):
+            y = np.uint64(down if way > 0 else rows - 1 - down)
+            done, last = np.uint64(np.int64(y) - way), np.float32(_FAR)
+            for across in range(1, columns - 1):
+                x = across if way > 0 else columns - 1 - across
+                slanted = min(distances[done, np.uint64(x - 1)], distances[done, np.uint64(x + 1)]) + _DIAGONAL
+                last = min(distances[y, np.uint64(x)], slanted, min(last, distances[done, np.uint64(x)]) + _STRAIGHT)
+                distances[y, np.uint64(x)] = last
+
+
+@kernel
+def _underlay(labels: Ints, covers: Ints, coarse: Ints, region: int) -> tuple[Bools, Floats]:
     """All that the shape fills, and at each pixel how far its hidden outline may stray unseen."""
-    from_own = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L2, 3)
-    from_exposed = cv2.distanceTransform((own | covered).view(np.uint8), cv2.DIST_L2, 3)
-    mask = own | (((from_own <= _OVERHANG) | under_coarse) & (from_exposed > 1.5))
-    # A hole that later shapes cover entirely need not be cut.
-    count, gaps = cv2.connectedComponents((~mask).view(np.uint8), connectivity=4)
-    if count > 2 or (count == 2 and mask[[0, -1]].any()):
-        needed = np.zeros(count, bool)
-        for part in (gaps[~covered], gaps[[0, -1]], gaps[:, [0, -1]]):
-            needed[part] = True
-        mask |= ~needed[gaps]
-    return mask, np.minimum(from_own, from_exposed)
+    rows, columns = labels.shape
+    from_own, from_exposed = np.full((2, rows + 2, columns + 2), _FAR, np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            if labels[y, x] == region:
+                from_own[y + 1, x + 1] = 0
+            elif covers[y, x] <= region:
+                from_exposed[y + 1, x + 1] = 0
+    _chamfer(from_own)
+    _chamfer(from_exposed)
+    gap, slack = np.empty((rows, columns), np.bool_), np.empty((rows, columns), np.float32)
+    # A hole that later shapes cover entirely need not be cut, so gaps are flooded from where they show.
+    mask, queue, queued = np.ones((rows, columns), np.bool_), np.empty((rows * columns, 2), np.int32), 0
+    for y in range(rows):
+        for x in range(columns):
+            near, far = from_own[y + 1, x + 1], from_exposed[y + 1, x + 1]
+            slack[y, x] = min(near, far)
+            gap[y, x] = near > 0 and not ((near <= _OVERHANG or coarse[y, x] == region) and far > 1.5)
+            if gap[y, x] and (far == 0 or y == 0 or x == 0 or y == rows - 1 or x == columns - 1):
+                mask[y, x], queue[queued, 0], queue[queued, 1] = False, y, x
+                queued += 1
+    while queued:
+        queued -= 1
+        row, column = queue[queued, 0], queue[queued, 1]
+        for y, x in ((row - 1, column + 0), (row + 1, column + 0), (row + 0, column - 1), (row + 0, column + 1)):
+            if 0 <= y < rows and 0 <= x < columns and gap[y, x] and mask[y, x]:
+                mask[y, x], queue[queued, 0], queue[queued, 1] = False, y, x
+                queued += 1
+    return mask, slack
 
 
 @kernel

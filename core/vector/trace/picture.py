@@ -5,26 +5,27 @@ from functools import partial
 
 import numpy as np
 
+from core.media.faces import find_faces
 from core.media.pixels import straight
 from core.media.strips import cut, pages_in, shrunk_to_page_area
 from core.system.arrays import Floats
 from core.tool import Preview, Stage, finish
 from core.vector.raster import render
 from core.vector.scene import Scene, Shape
-from core.vector.trace.faces import find_faces
 from core.vector.trace.outlines import outline_regions
 from core.vector.trace.polish import polish
 from core.vector.trace.regions import Box, find_regions
 
-_POLISH_STEPS = 36
-_LARGEST = 900**2
+_POLISH_STEPS = 15
+_SMALLEST, _LARGEST, _PIXELS_PER_PATH = 256**2, 900**2, 600
 _OVERLAP = 2
 """Between the pages of a strip, so that no hairline shows."""
 
 
-def working_size(size: tuple[int, int]) -> tuple[int, int]:
-    """The size at which a picture is traced."""
-    return shrunk_to_page_area(size, _LARGEST)
+def working_size(size: tuple[int, int], paths: int | None = None) -> tuple[int, int]:
+    """The size at which a picture is traced. A few paths could not use many pixels."""
+    wanted = _LARGEST if paths is None else paths * _PIXELS_PER_PATH // pages_in(size)
+    return shrunk_to_page_area(size, min(max(wanted, _SMALLEST), _LARGEST))
 
 
 def trace_pixels(image: Floats, paths: int, focus: Mapping[str, Box], faces: bool = False) -> Stage[Scene]:
@@ -50,7 +51,7 @@ def _trace_page(image: Floats, paths: int, focus: Mapping[str, Box], faces: bool
     scene = outlined = Scene.pack(image.shape[1], image.shape[0], outline_regions(regions))
     for step, polished in enumerate(polish(outlined, image, _POLISH_STEPS)):
         scene, drawn = polished
-        if step % 10 == 0:
+        if step % 5 == 0:
             yield Preview(0.3 + 0.7 * step / _POLISH_STEPS, "Tracing", partial(straight, drawn))
     return scene
 

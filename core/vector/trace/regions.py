@@ -32,6 +32,8 @@ class Regions:
     """(H, W): the region of the first round that each pixel lies over."""
     layers: list[str]
     fills: list[Fill]
+    colours: Floats
+    """The mean of each fill, premultiplied."""
     opaque: Bools
 
 
@@ -51,14 +53,17 @@ def find_regions(image: Floats, paths: int, focus: Mapping[str, Box]) -> Regions
     models = _colour_models(merge.region_sums(sharp, labels, len(joins) + 1))
     for _ in range(3):
         _smooth(labels, sharp, models)
-    sums = merge.region_sums(sharp, labels, len(joins) + 1)
-    fills = [_fill(*row) for row in zip(sums.tolist(), _colour_models(sums), strict=True)]
+    stops, frames, shaded = _ramps(merge.region_sums(sharp, labels, len(joins) + 1))
     # A region that was taken for clear can end up with some paint in it. If that breaks the cap, the faintest go.
-    for region in np.argsort([-fill.colours[:, 3].max() for fill in fills], kind="stable")[paths:]:
-        fills[region] = Fill(np.zeros((1, 4)))
-    layers = ["coarse", *(name for name, undone in rounds.items() for _ in undone)]
-    opaque = np.array([fill.colours[:, 3].min() == 1 for fill in fills])
-    return Regions(labels, _cut(tree, rounds["coarse"]), layers, fills, opaque)
+    stops[np.argsort(-stops[..., 3].max(1), kind="stable")[paths:]] = 0
+    ends, plain = np.array([0.0, 1.0]), np.eye(2, 3)
+    fills = [
+        Fill(pair, ends, LINEAR, frame=frame) if is_shaded else Fill(pair[:1], ends[:1], frame=plain)
+        for pair, frame, is_shaded in zip(stops, frames, shaded, strict=True)
+    ]
+    layers, colours = ["coarse", *(name for name, undone in rounds.items() for _ in undone)], stops.mean(1)
+    colours[:, :3] *= colours[:, 3:]
+    return Regions(labels, _cut(tree, rounds["coarse"]), layers, fills, colours, stops[..., 3].min(1) == 1)
 
 
 def _fringes(tree: MergeTree, image: Floats) -> Bools:
@@ -123,26 +128,23 @@ def _colour_models(sums: Floats) -> Floats:
     return np.concatenate([slopes, mean[:, None] - centre[:, None] @ slopes], axis=1)
 
 
-def _fill(sums: list[float], model: Floats) -> Fill:
-    count = max(sums[COUNT], 1e-9)
-    x, y = sums[X] / count, sums[Y] / count
-    mean = np.array([x, y, 1]) @ model
-    if not model[:2].any():
-        return Fill(_straight(mean[None], mean[3]))
-    axis = model[:2, np.abs(model[:2]).sum(0).argmax()]
-    dx, dy = axis = axis / np.linalg.norm(axis)
-    along = dx * x + dy * y
-    variance = (dx * dx * sums[XX] + 2 * dx * dy * sums[XY] + dy * dy * sums[YY]) / count - along**2
-    reach = 1.9 * np.sqrt(max(variance, 1.0))
-    ends = mean + np.outer([-reach, reach], axis @ model[:2])
-    frame = np.array([[dx, dy, reach - along], [-dy, dx, 0]]) / (2 * reach)
-    return Fill(_straight(ends, mean[3]), np.array([0.0, 1.0]), LINEAR, frame=frame)
-
-
-def _straight(colours: Floats, opacity: float) -> Floats:
-    """Straight RGBA. What is nearly opaque or nearly clear is so only because of its soft edge."""
-    alpha = np.full((len(colours), 1), round(opacity)) if abs(opacity - 0.5) > 0.47 else colours[:, 3:]
-    return np.concatenate([colours[:, :3] / np.maximum(colours[:, 3:], 1e-3), alpha], axis=1).clip(0, 1)
+def _ramps(sums: Floats) -> tuple[Floats, Floats, Bools]:
+    """Each region's straight RGBA at both ends of its gradient, that gradient's frame, and whether it has one."""
+    models, means = _colour_models(sums), sums / np.maximum(sums[:, COUNT, None], 1e-9)
+    slopes, centres = models[:, :2], means[:, [X, Y]]
+    middle = (centres[:, None] @ slopes)[:, 0] + models[:, 2]
+    axes = slopes[np.arange(len(sums)), :, np.abs(slopes).sum(1).argmax(1)]
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True) + 1e-30
+    (dx, dy), along = axes.T, (axes * centres).sum(1)
+    variance = dx * dx * means[:, XX] + 2 * dx * dy * means[:, XY] + dy * dy * means[:, YY] - along**2
+    reach = 1.9 * np.sqrt(variance.clip(1))
+    ends = middle[:, None] + np.outer(reach, [-1, 1])[..., None] * (axes[:, None] @ slopes)
+    frames = np.array([[dx, dy, reach - along], [-dy, dx, 0 * dx]]) / (2 * reach)
+    # What is nearly opaque or nearly clear is so only because of its soft edge.
+    opacity = middle[:, None, 3:]
+    alpha = np.where(np.abs(opacity - 0.5) > 0.47, opacity.round(), ends[..., 3:])
+    stops = np.concatenate([ends[..., :3] / np.maximum(ends[..., 3:], 1e-3), alpha], -1).clip(0, 1)
+    return stops, np.moveaxis(frames, -1, 0), slopes.any((1, 2))
 
 
 @kernel
@@ -180,10 +182,12 @@ def _smooth(labels: Ints, image: Floats, models: Floats) -> None:
                 y, x = min(max(row + index // 3 - 1, 0), height - 1), min(max(column + index % 3 - 1, 0), width - 1)
                 around[index] = labels[y, x]
                 mixed |= around[index] != own
+            if not mixed:
+                continue
             least = np.inf
             for place in (4, 1, 3, 5, 7):
                 region = around[place]
-                if not mixed or (place != 4 and region == own):
+                if place != 4 and region == own:
                     continue
                 cost = 0.0
                 for channel in range(4):

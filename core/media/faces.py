@@ -1,4 +1,4 @@
-"""Finds faces, which get a round of tracing to themselves."""
+"""Finds faces, where a viewer looks first and forgives least."""
 
 from functools import cache
 
@@ -7,7 +7,6 @@ from skimage import data, feature
 
 from core.media.pixels import fitted, on_white
 from core.system.arrays import Floats
-from core.vector.trace.regions import Box
 
 _SIDE, _SMALLEST = 256, 32
 
@@ -17,8 +16,8 @@ def _detector() -> feature.Cascade:
     return feature.Cascade(data.lbp_frontal_face_cascade_filename())
 
 
-def find_faces(image: Floats) -> list[Box]:
-    """The boxes of up to four frontal faces in premultiplied RGBA, largest first."""
+def find_faces(image: Floats) -> list[tuple[float, float, float, float]]:
+    """Left, top, width and height of up to four frontal faces in premultiplied RGBA, largest first."""
     size = fitted(image.shape[1], image.shape[0], _SIDE)
     if min(size) <= _SMALLEST:
         return []
@@ -28,7 +27,7 @@ def find_faces(image: Floats) -> list[Box]:
     )
     scale = image.shape[1] / size[0]
     boxes = [(face["c"] * scale, face["r"] * scale, face["width"] * scale, face["height"] * scale) for face in found]
-    faces: list[Box] = []
+    faces: list[tuple[float, float, float, float]] = []
     for x, y, width, height in sorted(boxes, key=lambda box: -box[2]):
         # The detector can report one face at two sizes.
         if not any(0 < x + width / 2 - a < c and 0 < y + height / 2 - b < d for a, b, c, d in faces):
