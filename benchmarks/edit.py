@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 from typing import Annotated
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.common import Data, at_size, contact_sheet, drawn, row
+from core.edit.flat.palette import SWATCHES
 from core.edit.run import edit
 from core.edit.spec import EditOptions
 from core.media import encode
@@ -115,10 +117,13 @@ def main(
     results: Annotated[Path, typer.Option(help="The folder of the SVGs. One that is there already is only scored.")],
     quality: str = "standard",
     only: str | None = None,
+    blind: Annotated[bool, typer.Option(help="Without the palette model: every swatch is as likely.")] = False,
     case: Annotated[list[int] | None, typer.Option(help="Run only these, from 0. May be repeated.")] = None,
 ) -> None:
     """Warm, with photos at 512 px. The folder also gets a sheet of the pictures before and after."""
     numbers, seconds = case or range(len(CASES)), {}
+    if blind:
+        mock.patch("core.edit.run.affinities", return_value=np.zeros(len(SWATCHES))).start()
     results.mkdir(parents=True, exist_ok=True)
     if missing := [number for number in numbers if not (results / f"{number}.svg").exists()]:
         for name in ("cat.jpg", "logo.jpg"):

@@ -1,27 +1,24 @@
 """The garment tool on the test split and on people's doodles, beside photos' drapes and a silhouette filled flat."""
 
-from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 from unittest import mock
 
 import cv2
 import numpy as np
-import timm
-import torch
 import typer
 from PIL import Image
 from scipy import ndimage
 from skimage.color import deltaE_ciede2000
 
 from benchmarks.common import Data, row, timed
+from benchmarks.metrics import inception_features, realism
 from core.errors import LimnerError
 from core.garment.run import garment
 from core.garment.spec import COLOURWAYS, GarmentOptions
 from core.media.picture import Picture, read_picture
 from core.media.pixels import css_colour, hex_colour, lab, paper_rgb
-from core.system.arrays import Bools, Floats, Pixels
+from core.system.arrays import Bools, Pixels
 from core.tool import result_of
-from training import vgg
 from training.garment import photos, sketches
 from training.garment.pairs import plainness
 
@@ -53,55 +50,11 @@ def _is_solid(mask: Bools, ink: Bools) -> bool:
     return bool(whole and mask.sum() > 0.4 * hull and reached > 0.8)
 
 
-def _each(network: Callable[[torch.Tensor], Any], pictures: Iterable[Pixels]) -> Iterable[Any]:
-    with torch.no_grad():
-        return [network(torch.tensor(picture).permute(2, 0, 1)[None] / 255) for picture in pictures]
-
-
-def kernel_distance(first: Floats, second: Floats) -> float:
-    """KID: the unbiased squared MMD under a cubic kernel."""
-    xx, yy, xy = ((a @ b.T / a.shape[1] + 1) ** 3 for a, b in ((first, first), (second, second), (first, second)))
-    within = sum((k.sum() - np.trace(k)) / (len(k) * (len(k) - 1)) for k in (xx, yy))
-    return float(within - 2 * xy.mean())
-
-
-def frechet_distance(first: Floats, second: Floats) -> float:
-    """FID. The trace of the covariances' root comes from the samples, which are fewer than the features."""
-    a, b = ((each - each.mean(0)) / np.sqrt(len(each) - 1) for each in (first, second))
-    spread = np.square(a).sum() + np.square(b).sum() - 2 * np.linalg.svd(a @ b.T, compute_uv=False).sum()
-    return float(np.square(first.mean(0) - second.mean(0)).sum() + spread)
-
-
 def _realism(real: list[Pixels], made: dict[str, list[Pixels]]) -> None:
-    inception, features = (
-        timm.create_model("inception_v3.tv_in1k", pretrained=True, num_classes=0).eval(),
-        vgg.Features(3, 8, 15),
-    )
-
-    def embedded(pictures: list[Pixels]) -> Floats:
-        return (
-            torch.cat(
-                [
-                    *_each(
-                        lambda p: inception(torch.nn.functional.interpolate(2 * p - 1, 299, mode="bilinear")), pictures
-                    )
-                ]
-            )
-            .double()
-            .numpy()
-        )
-
-    def distance(*pair: Pixels) -> float:
-        """LPIPS without its learned weights: squared differences of unit feature vectors, at half size."""
-        one, other = _each(lambda p: features(torch.nn.functional.avg_pool2d(p, 2)), pair)
-        unit = torch.nn.functional.normalize
-        return float(sum((unit(a) - unit(b)).square().sum(1).mean() for a, b in zip(one, other, strict=True)))
-
-    truth = embedded(real)
-    row(f"{len(real)} plain garments", "KID", "FID", "Perceptual distance")
+    truth = inception_features([picture / np.float32(255) for picture in real])
+    row(f"{len(real)} plain garments", "KID", "FID")
     for name, pictures in made.items():
-        own, perceptual = embedded(pictures), np.mean([distance(*pair) for pair in zip(real, pictures, strict=True)])
-        row(name, kernel_distance(truth, own), frechet_distance(truth, own), float(perceptual))
+        row(name, *realism(truth, inception_features([picture / np.float32(255) for picture in pictures])))
 
 
 def main(data: Data, split: str = "test", every: Annotated[int, typer.Option(help="One in this many.")] = 1) -> None:

@@ -7,23 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import cv2
 import numpy as np
-import timm
-import torch
 import typer
 
 from benchmarks.common import Data, at_size, decoded, row, timed
+from benchmarks.metrics import perceptual_distance
 from core.media.picture import Picture
 from core.media.pixels import on_white
-from core.paint.plan import random_proposer
+from core.paint.plan import QUERIES, random_proposer
 from core.paint.run import paint
 from core.paint.spec import PaintOptions
 from core.system.arrays import Floats
 from core.tool import result_of
-
-SIMPLE = ("baby.jpg", "bulb.jpg", "dog.jpg", "girl.jpg")
-"""One subject against a soft background."""
 
 _GEOMETRIZE = """
 const {Bitmap, ImageRunner, ShapeTypes} = require("geometrizejs"), fs = require("fs"), file = process.argv[1];
@@ -35,9 +30,9 @@ fs.writeFileSync(file, Buffer.from(runner.getImageData().data.flatMap((p) => [p 
 """
 
 
-def painted(picture: Picture, brush: str = "flat", blind: bool = False, **options: Any) -> Floats:
-    """Our painting, by way of its PNG."""
-    propose = random_proposer(np.random.default_rng(0)) if blind else None
+def painted(picture: Picture, brush: str = "flat", blind: int = 0, **options: Any) -> Floats:
+    """Our painting, by way of its PNG. With `blind`, from random proposals: so many times the predictor's."""
+    propose = random_proposer(np.random.default_rng(0), blind * QUERIES) if blind else None
     return decoded(result_of(paint(picture, PaintOptions(**options), brush, propose=propose)).encoders["png"]())
 
 
@@ -49,42 +44,27 @@ def geometrized(picture: Picture, folder: Path) -> Floats:
         return np.fromfile(file.name, np.uint8).reshape(256, 256, 4)[..., :3] / 255
 
 
-def perceptual_distance() -> Callable[[Floats, Floats], float]:
-    """The mean squared distance of unit-length VGG-16 features, over its first four stages."""
-    vgg = timm.create_model("vgg16.tv_in1k", pretrained=True, features_only=True, out_indices=(0, 1, 2, 3)).eval()
-
-    @torch.no_grad()
-    def distance(first: Floats, second: Floats) -> float:
-        small = np.stack([cv2.resize(p, (256, 256), interpolation=cv2.INTER_AREA) for p in (first, second)])
-        batch = torch.tensor((small - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float().permute(0, 3, 1, 2)
-        stages = [torch.nn.functional.normalize(stage, dim=1) for stage in vgg(batch)]
-        return float(np.mean([(a - b).square().sum(0).mean().item() for a, b in stages]))
-
-    return distance
-
-
 def main(
     data: Data, geometrize: Annotated[Path | None, typer.Option(help="A folder with geometrizejs installed.")] = None
 ) -> None:
-    """Warm, at 512 px, with 3,000 strokes unless a row says otherwise."""
+    """Warm, at 512 px."""
     photos = [at_size(file) for file in sorted((data / "photos").iterdir())]
     painted(photos[0], strokes=50, refine=True)
     methods: dict[str, Callable[[Picture], Floats]] = {
         "flat": painted,
-        "flat, refined": partial(painted, refine=True),
-        "flat, random proposals": partial(painted, blind=True),
-        "flat, random proposals, 4,000 strokes": partial(painted, blind=True, strokes=4000),
+        **{f"flat, random x{times}": partial(painted, blind=times) for times in (1, 3)},
+        **{f"flat, random, {count} strokes": partial(painted, blind=1, strokes=count) for count in (2000, 2800)},
         **{brush: partial(painted, brush=brush) for brush in ("oil", "watercolour", "pastel")},
-        "blur of 3 px": lambda picture: cv2.GaussianBlur(on_white(picture.floats()), (0, 0), 3),
+        "oil, random x3": partial(painted, brush="oil", blind=3),
+        "oil, fidelity 1": partial(painted, brush="oil", fidelity=1),
+        "flat, refined": partial(painted, refine=True),
     }
-    distance = perceptual_distance()
-    row("Method", "L1", "L1, simple subjects", "VGG distance", "Seconds")
+    row("Method", "L1", "LPIPS", "Seconds")
     for name, method in methods.items():
         paintings, times = zip(*(timed(partial(method, photo)) for photo in photos), strict=True)
         pairs = [(painting, on_white(photo.floats())) for painting, photo in zip(paintings, photos, strict=True)]
-        errors = np.array([np.abs(painting - target).mean() for painting, target in pairs], float)
-        simple = errors[[photo.name in SIMPLE for photo in photos]].mean()
-        row(name, errors.mean(), simple, np.mean([distance(*pair) for pair in pairs]), np.mean(times))
+        error = float(np.mean([np.abs(painting - target).mean() for painting, target in pairs]))
+        row(name, error, np.mean([perceptual_distance(*pair) for pair in pairs]), np.mean(times))
     if geometrize is not None:
         row("256 px, 1,000 strokes", "Our L1, refined", "Seconds", "Geometrize's L1", "Seconds")
         for name in ("dog.jpg", "city.jpg"):

@@ -14,6 +14,7 @@ from core.edit.trace import trace
 from core.media.picture import Picture, read_picture
 from core.media.pixels import fitted, on_white, psnr
 from core.tool import result_of
+from core.vector.vectorize import DEFAULT_PATHS
 
 
 def traced(picture: Picture, paths: int | None = None) -> bytes:
@@ -27,10 +28,10 @@ def vtraced(picture: Picture) -> bytes:
     return str(vtracer.convert_raw_image_to_svg(png.getvalue(), "png")).encode()
 
 
-def compare(picture: Picture) -> list[float]:
-    """Our gain in dB, our share of the bytes, and both times. We get vtracer's number of paths as a cap."""
+def compare(picture: Picture, paths: int | None = None) -> list[float]:
+    """Our gain in dB, our share of the bytes, and both times. Without `paths`, our cap is vtracer's number."""
     theirs, their_time = timed(partial(vtraced, picture))
-    ours, our_time = timed(partial(traced, picture, max(1, theirs.count(b"<path"))))
+    ours, our_time = timed(partial(traced, picture, paths or max(1, theirs.count(b"<path"))))
     our_score, their_score = (psnr(drawn(svg, picture.size), on_white(picture.floats())) for svg in (ours, theirs))
     return [our_score - their_score, len(ours) / len(theirs), our_time, their_time]
 
@@ -56,6 +57,10 @@ def main(data: Data) -> None:
             ours.max(),
             theirs.mean(),
         )
+    row("Photos, at most", "Mean gain, dB", "Least gain", "Mean s", "vtracer, s")
+    for paths in (DEFAULT_PATHS, 150):
+        gain, _, ours, theirs = np.array([compare(at_size(file), paths) for file in sets["photos"]]).T
+        row(f"{paths} paths", gain.mean(), gain.min(), ours.mean(), theirs.mean())
     scores = []
     for picture in map(read_picture, clipart):
         size = fitted(*picture.size, 512)

@@ -35,7 +35,7 @@ def main() -> None:
     jobs: dict[str, tuple[str, dict[str, Any]]] = {
         "edit": ("astronaut.jpg", {"prompt": "zombie"}),
         "pattern": ("strawberry-thief.jpg", {"area": "tile"}),
-        "paint": ("cat.jpg", {"strokes": 900}),
+        "paint": ("cat.jpg", {}),
         "colorize": ("witches-toned.png", {"reference": EXAMPLES / "witches.jpg"}),
         "garment": ("shirt.png", {"seed": 6}),
         "trace": ("logo.jpg", {"recolor": "#e2553d=#2a9d8f"}),

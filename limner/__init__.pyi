@@ -291,6 +291,7 @@ class _Paint:
         image: _Source,
         *,
         strokes: int | None = None,
+        fidelity: float = 0.5,
         size: int | None = None,
         refine: bool = False,
         seed: int = 0,
@@ -301,7 +302,8 @@ class _Paint:
 
         Args:
             image: A path, bytes, a PIL picture, an array, a result or a project.
-            strokes: The most strokes. Without it, 3,000, and as many for each page of a strip.
+            strokes: The most strokes. Without it, as many as the fidelity calls for.
+            fidelity: From 0, loose, with a broad brush and broken colour, to 1, as faithful to the photo as can be.
             size: The longer side in pixels. The same strokes are drawn again, crisp.
             refine: Polish the strokes by gradient descent: closer, and a few seconds slower.
             seed: The same seed gives the same result on the same machine.
@@ -313,6 +315,7 @@ class _Paint:
         image: _Source,
         *,
         strokes: int | None = None,
+        fidelity: float = 0.5,
         size: int | None = None,
         refine: bool = False,
         seed: int = 0,

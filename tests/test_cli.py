@@ -65,6 +65,15 @@ def test_bad_input_is_one_line_and_exit_2_with_no_output(folder, arguments, caus
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 
+def test_a_terminal_is_told_of_compiling_once():
+    script = (
+        "import sys; from core.system.threads import kernel; sys.stderr.isatty = lambda: True;"
+        "kernel(lambda: 1)(); kernel(lambda: 2)()"
+    )
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
+    assert said.count("Compiling for this machine") == 1
+
+
 def test_no_network_on_first_use_is_explained(folder):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))

@@ -65,6 +65,16 @@ def test_asking_for_it_without_a_gpu_is_explained(monkeypatch):
         chosen_renderer()
 
 
+def test_a_numba_cuda_that_does_not_load_is_explained(monkeypatch):
+    from core.errors import LimnerError
+    from core.vector.renderers import chosen_renderer
+
+    monkeypatch.setenv("LIMNER_RENDERER", "cuda")
+    monkeypatch.setitem(sys.modules, "core.vector.cuda", None)
+    with pytest.raises(LimnerError, match="numba-cuda does not load"):
+        chosen_renderer()
+
+
 if __name__ == "__main__":
     compare(1)
     edit_a_step_with_each()

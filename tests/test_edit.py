@@ -12,13 +12,14 @@ from safetensors.numpy import load_file
 
 import limner
 from core.edit.clip import ARCHITECTURE, TEMPLATES, load_clip
+from core.edit.guidance import Guidance, Loss, Networks
 from core.edit.paper import paper_views
 from core.edit.run import edit
 from core.edit.select import outline_at
 from core.edit.spec import CLIP_FILE, EDIT, TraceOptions
 from core.edit.structure import SIDE, load_structure
 from core.edit.trace import trace
-from core.edit.views import Goal
+from core.edit.views import Goal, whole_view
 from core.errors import LimnerError
 from core.media.marks import Stroke, layer_of
 from core.media.picture import read_picture
@@ -84,6 +85,23 @@ def test_the_structure_is_that_of_the_onnx_networks_tokens():
     tokens = tokens / load_file(file)["layernorm.weight"]
     # Both are in 8 bits.
     assert np.corrcoef(ours.ravel(), np.corrcoef(tokens - tokens.mean(0)).ravel())[0, 1] > 0.98
+
+
+def test_the_structures_pull_takes_a_second_mouth_away(clip):
+    start, goals = on_white(example("astronaut.jpg").floats()[40:220, 135:315]), [Goal("any", (0, 0, 180, 180))]
+    doubled = start.copy()
+    doubled[25:45, 65:115] = start[95:115, 65:115]
+    networks = Networks(clip, load_structure(finish(hub.fetch(dino.REPOSITORY, dino.FILE, dino.TITLE))))
+    texts = [clip.text("vampire").numpy()], clip.text("photo").numpy()
+    free, held = (
+        Guidance(networks, goals, *texts, start, Loss(0, 1, weight, "reflection", True)).gradient(
+            torch.tensor(doubled), [whole_view(goals, 0, 1)]
+        )
+        for weight in (0, 1)
+    )
+    pull = (held - free).numpy()
+    assert (pull * (doubled - start)).sum() > 0
+    assert np.square(pull[20:50, 60:120]).sum() > 0.3 * np.square(pull).sum()
 
 
 def test_a_draft_moves_the_picture_towards_the_prompt(reference):

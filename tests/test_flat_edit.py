@@ -10,6 +10,7 @@ from lxml import etree
 import limner
 from core.edit.constraints import as_seen
 from core.edit.flat.geometry import as_complex
+from core.edit.flat.inks import KEEP, Families
 from core.edit.flat.palette import SWATCHES, affinities
 from core.edit.flat.warp import FlatParameters
 from core.edit.result import Edit, result_of_edit
@@ -49,6 +50,21 @@ def shaken(picture, seed=0):
 @pytest.fixture(scope="module")
 def autumn():
     return limner.edit(EXAMPLES / "logo.jpg", prompt="autumn", only="color")
+
+
+def test_a_traced_line_that_is_not_quite_straight_does_not_bend():
+    wedge = '<path d="M190 40C191 140 191 240 190 340C20 330 60 120 110 90z" fill="teal"/>'
+    (contour,) = shaken(svg_picture(wedge, SIZE)).scene().shapes()[0].contours
+    side = as_complex(contour[contour[:, 0, 0] > contour[:, 0, 0].max() - 12, 0])
+    assert len(side) == 2
+    line = as_complex(contour[0])
+    assert np.abs(((line - side[0]) / (side[1] - side[0])).imag).max() < 0.012
+
+
+def test_colourways_keep_skin_and_dark_outlines():
+    families = Families(np.array([[1, 0.84, 0.8], [0, 0, 0], [0.4, 0.15, 0.05]]), np.ones(3), np.arange(3), 1)
+    likes_red = 2.5 * (np.arange(len(SWATCHES)) == 2)
+    assert sorted(families.merits(likes_red).argmax(1)) == [2, KEEP, KEEP]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,6 +2,7 @@ import io
 import os
 import signal
 import subprocess
+import threading
 import time
 import zipfile
 from pathlib import Path
@@ -49,6 +50,17 @@ def test_a_bad_file_is_listed_last_and_the_rest_are_kept_apart(art):
     assert done.exit_code == 2
     assert done.output.splitlines()[-1].startswith("limner: aa.png: this is not a picture")
     assert widths(art.parent / "out") == {"a-png.png": 41, "a-jpg.png": 42, "b.png": 43}
+
+
+def test_files_are_made_side_by_side_and_written_in_order(art, monkeypatch):
+    together, original = threading.Barrier(2, timeout=20), Worker.run
+    monkeypatch.setattr("apps.commands.work.budget", lambda: 2)
+    monkeypatch.setattr(Worker, "run", lambda *given: (together.wait(), original(*given))[1])
+    Path("pair").mkdir()
+    for name, width in (("a", 400), ("b", 30)):
+        Path(f"pair/{name}.png").write_bytes(picture(width))
+    assert [line[:9] for line in run("screen pair --out-dir out").stdout.splitlines()] == ["out/a.png", "out/b.png"]
+    assert "2 of 2 pages" in run("screen pair -o pair.cbz").stdout
 
 
 def test_a_second_run_does_only_what_changed(art):

@@ -131,7 +131,7 @@ def test_flat_removes_tone_and_keeps_lines():
 @pytest.mark.parametrize("kind", ["dots", "lines", "cross", "sand"])
 def test_encoding_and_decoding_keeps_density_and_kind(kind):
     page = made(screen, ScreenOptions(tones=kind), picture_of(boxes(170, 110)))[..., 0]
-    again = made(retone, RetoneOptions(), picture_of(page))[..., 0]
+    again = made(retone, RetoneOptions(), picture_of(page))[..., 0][..., 0]
     assert set(np.unique(again)) == {0, 255}
     for box in (LEFT, RIGHT):
         assert again[box].mean() == pytest.approx(page[box].mean(), abs=0.03 * 255)
@@ -170,6 +170,17 @@ def test_tiles_meet_without_a_seam(monkeypatch):
     monkeypatch.setattr(reader, "_TILE", 200)
     tiled = finish(reader.read_page(grey))
     assert max(cv2.absdiff(getattr(whole, name), getattr(tiled, name)).max() for name in ("lines", "density")) <= 2
+
+
+def test_a_print_page_keeps_its_pitch_and_its_hairlines_though_it_is_read_at_half_size(monkeypatch):
+    monkeypatch.setattr(reader, "_PRINT_SIDE", 500)
+    y, x = np.indices((640, 640))
+    page = np.where(np.cos(np.pi * (x + y) / 7) + np.cos(np.pi * (x - y) / 7) > 0.6, 0, 255).astype(np.uint8)
+    page[400:], page[450, 40:600], page[470:600, 301] = 255, 0, 0
+    again = made(retone, RetoneOptions(), picture_of(page))[..., 0]
+    assert np.array_equal(again[420:], page[420:])
+    before, after = (np.abs(np.fft.rfft2(each[40:320, 40:320] - each[40:320, 40:320].mean())) for each in (page, again))
+    assert after.flat[before.argmax()] == pytest.approx(before.max(), rel=0.1)
 
 
 def test_moire_that_is_in_the_page_already_goes():

@@ -6,11 +6,13 @@ import pytest
 from helpers import decoded, drawn, example, picture_of, result_of, svg_markup, svg_picture
 from PIL import Image
 
+import limner
 from core.errors import LimnerError
 from core.media.pixels import on_white
 from core.paint.fitter import StrokeFitter
 from core.paint.plan import random_proposer
 from core.paint.run import paint
+from core.paint.search import rectangles
 from core.paint.spec import BRUSHES, PAINT, PaintOptions
 from core.tool import Preview
 
@@ -37,11 +39,17 @@ def strokes(result):
 def test_a_strokes_gain_is_the_error_that_it_removes(seed):
     rng = np.random.default_rng(seed)
     target, weight = rng.random((40, 50, 3)), rng.uniform(0.2, 1, (40, 50))
-    fitter = StrokeFitter(target, weight)
-    (stroke,), (gain,) = fitter.nudge(rng.uniform((0, 0, 20, 4, 0), (50, 40, 40, 10, 6), (1, 5)), rounds=1)
-    y, x = np.indices(weight.shape) + 0.5
-    local = (x - stroke[0] + 1j * (y - stroke[1])) * np.exp(-1j * stroke[4])
-    inside = (np.abs(local.real) < stroke[2] / 2) & (np.abs(local.imag) < stroke[3] / 2)
+    fitter = StrokeFitter(target, weight, rectangles(weight.shape)._replace(curved=seed > 0))
+    proposal = rng.uniform((0, 0, 20, 4, 0, -0.2, -0.8), (50, 40, 40, 10, 6, 0.2, 0.8), (1, 7))
+    ((x, y, length, width, angle, bend, taper),), (gain,) = fitter.nudge(proposal, rounds=1)
+    rows, columns = np.indices(weight.shape) + 0.5
+    local = (columns - x + 1j * (rows - y)) * np.exp(-1j * angle)
+    # The fitter takes each side as four straight pieces.
+    knots, u = np.linspace(-1, 1, 5), 2 * local.real / length
+    spine, half = (
+        np.interp(u, knots, v) for v in (bend * length * knots**2, width / 2 * (1 - taper * (1 + knots) ** 2 / 4))
+    )
+    inside = (np.abs(u) < 1) & (np.abs(local.imag - spine) < half)
     best = np.average(target[inside], axis=0, weights=weight[inside])
     assert gain == pytest.approx(
         fitter.error()[inside].sum() - weight[inside] @ np.square(target[inside] - best).sum(1), abs=1e-3
@@ -70,10 +78,60 @@ def test_the_json_is_the_whole_painting():
 
 @pytest.mark.parametrize("brush", BRUSHES)
 def test_each_brush_paints_the_picture_and_its_svg_looks_like_its_png(brush):
-    result = painted(brush=brush)
-    assert error(result).mean() < 0.04
-    assert abs(pixels(result).mean() - PHOTO.floats()[..., :3].mean()) < 0.01
+    result = painted(brush=brush, fidelity=1)
+    # Watercolour is lighter than its photo on purpose.
+    assert np.corrcoef(pixels(result).ravel(), PHOTO.floats()[..., :3].ravel())[0, 1] > 0.97
+    assert error(result).mean() < 0.04 or brush == "watercolour"
+    assert abs(pixels(result).mean() - PHOTO.floats()[..., :3].mean()) < 0.01 or brush == "watercolour"
     assert np.abs(drawn(result.encoders["svg"]())[..., :3] - pixels(result)).mean() < 0.014
+
+
+@pytest.mark.parametrize("brush", BRUSHES[:3])
+def test_strokes_bend_and_taper_and_their_json_draws_them_again(brush, tmp_path):
+    (result := painted(brush=brush)).save(tmp_path / "strokes.json")
+    assert np.mean([abs(stroke["bend"]) > 0.02 and stroke["taper"] > 0.1 for stroke in strokes(result)]) > 0.5
+    assert np.abs(pixels(limner.paint(tmp_path / "strokes.json")) - pixels(result)).mean() < 0.001
+    assert "bend" not in strokes(limner.paint(tmp_path / "strokes.json", brush="flat"))[0]
+
+
+def one_stroke(brush, **fields):
+    stroke = {"x": 100, "y": 100, "w": 160, "h": 40, "angle": 0, "color": "#808080", "opacity": 1} | fields
+    painting = {"width": 200, "height": 200, "brush": brush, "edition": 2, "background": "#ffffff", "strokes": [stroke]}
+    return pixels(limner.paint(json.dumps(painting).encode())).mean(-1)
+
+
+def test_bend_and_taper_are_as_documented():
+    painted_rows = [np.flatnonzero(column < 0.9) for column in one_stroke("oil", bend=0.2, taper=0.8).T]
+    landing, middle, lifting = (painted_rows[x] for x in (40, 100, 160))
+    assert [rows.mean() for rows in (landing, middle, lifting)] == pytest.approx([118, 100, 118], abs=2)
+    assert len(lifting) / len(landing) == pytest.approx(0.39, abs=0.1)
+
+
+@pytest.mark.parametrize("angle", [0, 180])
+def test_thick_oil_is_lit_from_above_whichever_way_it_runs(angle):
+    relief = one_stroke("oil", angle=angle) - one_stroke("oil", angle=angle, thickness=0)
+    assert relief[82:85, 60:140].mean() > 0.03 > -0.03 > relief[114:119, 60:140].mean()
+
+
+def test_watercolour_dries_darker_at_its_edge_and_leaves_white_as_paper():
+    across = one_stroke("watercolour")[:, 50:90].mean(1)
+    assert min(across[80:90].min(), across[110:120].min()) < across[93:107].mean() - 0.04
+    photo = np.full((200, 200, 3), 255)
+    photo[60:140, 60:140] = (40, 90, 160)
+    assert np.abs(pixels(painted(picture_of(photo), "watercolour"))[:25] - (0.99, 0.98, 0.96)).mean() < 0.01
+
+
+def test_fidelity_runs_from_loose_to_faithful():
+    results = [painted(brush="oil", strokes=None, fidelity=fidelity) for fidelity in (0, 0.3, 0.6)]
+    errors, widths = [error(r).mean() for r in results], [np.median([s["h"] for s in strokes(r)]) for r in results]
+    assert (errors, widths) == (sorted(errors, reverse=True), sorted(widths, reverse=True))
+
+
+def test_a_face_gets_its_detail_unasked(monkeypatch):
+    portrait, face = example("astronaut.jpg", (384, 384)), np.s_[65:125, 140:200]
+    cared_for = error(painted(portrait, "oil"), portrait)[face].mean()
+    monkeypatch.setattr("core.paint.style.find_faces", lambda _: [])
+    assert cared_for < 0.7 * error(painted(portrait, "oil"), portrait)[face].mean()
 
 
 def test_oil_shows_bristles_all_over_a_plain_picture():
@@ -84,7 +142,7 @@ def test_oil_shows_bristles_all_over_a_plain_picture():
 @pytest.mark.parametrize("paper", ["", '<rect width="100" height="100" fill="#eed"/>'], ids=["clear", "paper"])
 def test_a_picture_of_a_stroke_is_a_brush(paper):
     brush = svg_picture(paper + '<ellipse cx="50" cy="50" rx="40" ry="12" transform="rotate(50 50 50)"/>')
-    result = painted(brush=brush)
+    result = painted(brush=brush, fidelity=1)
     assert error(result).mean() < 0.04
     assert np.abs(drawn(result.encoders["svg"]())[..., :3] - pixels(result)).mean() < 0.014
     with pytest.raises(LimnerError, match=r"test\.svg: the brush is blank"):

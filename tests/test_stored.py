@@ -81,8 +81,32 @@ def test_a_weights_folder_and_a_checkpoint_load(monkeypatch):
     assert predictor("screenvae-decoder").run(None, {"code": np.zeros((1, 3), np.float32)})[0].argmax() == 0
     trained = torch.nn.ModuleDict({"network": torch.nn.Linear(2, 1), "critic": torch.nn.Linear(1, 1)})
     optimisers = [torch.optim.AdamW(part.parameters()) for part in trained.values()]
-    progress = checkpoint.restore(SimpleNamespace(trained=trained), optimisers, ONE, None)
+    progress = checkpoint.restore(SimpleNamespace(trained=trained, added=()), optimisers, ONE, None)
     assert (progress.step, progress.inherited, [len(each.state) for each in optimisers]) == (7, 300, [2, 2])
+
+
+def test_a_paint_checkpoint_and_weights_from_before_strokes_curved_still_serve(tmp_path):
+    import safetensors.torch
+
+    from core.paint.plan import random_proposer
+    from core.paint.run import paint
+    from core.paint.spec import PaintOptions
+    from training import checkpoint
+    from training.paint.recipe import PaintRecipe
+
+    checkpoint.save(old := PaintRecipe(), [], tmp_path, checkpoint.Progress(5))
+    tensors = safetensors.torch.load((file := tmp_path / "checkpoint.safetensors").read_bytes())
+    del tensors["network/curve_head.weight"]
+    safetensors.torch.save_file(tensors, file)
+    assert checkpoint.restore(new := PaintRecipe(), [], tmp_path, None).step == 5
+    assert new.network.head.weight.equal(old.network.head.weight)
+
+    def straight(*patches):
+        strokes, keep = random_proposer(np.random.default_rng(0))(*patches)
+        return strokes[..., :5], keep
+
+    *_, result = paint(read_picture(ONE / "paint.png"), PaintOptions(strokes=60), propose=straight)
+    assert result.facts.strokes == 60
 
 
 def test_a_project_opens_with_its_result_and_its_options():

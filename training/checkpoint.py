@@ -58,6 +58,7 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
             values[f"{part}.{name}" if part else name] = stored.const_value
     # Batch norm's counter plays no part in inference, so it is not exported.
     names = [name for name in recipe.network.state_dict() if not name.endswith("num_batches_tracked")]
+    names = [name for name in names if name in values or name not in recipe.added]
     recipe.network.load_state_dict({name: torch.tensor(np.asarray(values[name])) for name in names}, strict=False)
     return Progress(inherited=record.steps)
 
@@ -65,6 +66,8 @@ def restore(recipe: Recipe, optimisers: Sequence[Optimizer], folder: Path, start
 def load_network(recipe: Recipe, folder: Path) -> tuple[Progress, dict[str, torch.Tensor]]:
     """Load the checkpoint's weights. Returns the progress and the optimisers' tensors."""
     tensors = safetensors.torch.load_file(folder / _FILE)
+    for name in recipe.added:
+        tensors.setdefault(f"network/{name}", recipe.network.state_dict()[name])
     recipe.trained.load_state_dict({name: tensors.pop(_key(name)) for name in recipe.trained.state_dict()})
     return Progress(*tensors.pop("progress").tolist()), tensors
 

@@ -39,6 +39,8 @@ class Recipe(ABC):
     learning_rate: ClassVar[float]
     muon: ClassVar[bool] = False
     """Whether Muon trains its convolution kernels, in place of Adam."""
+    added: ClassVar[tuple[str, ...]] = ()
+    """Tensors that older weights and checkpoints lack. They are the network's last, and start as zeros."""
     steps_taken = range(0)
     """In this run, numbered from the first that the model ever took."""
     network: nn.Module

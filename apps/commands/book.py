@@ -39,10 +39,12 @@ def write_book(worker: Worker, sources: Sequence[Source], others: Sequence[Path]
         reading = Reading(worker.tool, worker.values, pages, partial(_made, worker, kept))
 
         def make(number: int, page: File) -> bytes:
-            worker.bar.update(task, completed=number - 1)
-            return reading.page(number, page)
+            try:
+                return reading.page(number, page)
+            finally:
+                worker.bar.advance(task)
 
-        return bind(draft, books, make, worker.problems)
+        return bind(draft, books, make, worker.problems, worker.lanes)
 
 
 def forget(kept: Path) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -15,6 +15,7 @@ from apps.commands.work import Worker
 from core.errors import LimnerError
 from core.media.book import is_book
 from core.system.files import draft_in, identities, writing
+from core.system.threads import side_by_side
 
 
 def into_folder(worker: Worker, given: Sequence[Path], folder: Path, formats: Sequence[str]) -> None:
@@ -31,26 +32,27 @@ def into_folder(worker: Worker, given: Sequence[Path], folder: Path, formats: Se
     worker.pass_over(others)
     counts = Counter((source.folder, source.path.stem.casefold()) for source in sources)
     inputs = identities([*(source.path for source in sources), *worker.further_inputs])
-    for source in worker.bar.track(sources, description="All files"):
+
+    def prepared(source: Source) -> Callable[[], tuple[list[Path], str]]:
         path, as_book = source.path, tool.books and is_book(source.path)
-        stem = (
-            path.stem
-            if counts[source.folder, path.stem.casefold()] == 1
-            else path.stem + path.suffix.lower().replace(".", "-")
-        )
-        try:
-            outputs, summary = _one(
-                worker, journal, source, str(source.folder / stem), ["cbz"] if as_book else formats, inputs
-            )
-            click.echo(f"{', '.join(map(str, outputs))}: {summary}")
-        except LimnerError as error:
-            inside = "".join(f"{part}/" for part in source.folder.parts)
-            worker.problems.append(inside + (str(error) if path.name in str(error) else f"{path.name}: {error}"))
+        is_alone = counts[source.folder, path.stem.casefold()] == 1
+        stem = path.stem if is_alone else path.stem + path.suffix.lower().replace(".", "-")
+        return _one(worker, journal, source, str(source.folder / stem), ["cbz"] if as_book else formats, inputs)
+
+    with contextlib.closing(side_by_side(prepared, sources, worker.lanes)) as jobs:
+        for source, job in zip(worker.bar.track(sources, description="All files"), jobs, strict=True):
+            try:
+                outputs, summary = job()()
+                click.echo(f"{', '.join(map(str, outputs))}: {summary}")
+            except LimnerError as error:
+                inside, name = "".join(f"{part}/" for part in source.folder.parts), source.path.name
+                worker.problems.append(inside + (str(error) if name in str(error) else f"{name}: {error}"))
 
 
 def _one(
     worker: Worker, journal: Journal, source: Source, stem: str, formats: Sequence[str], inputs: set[tuple[int, int]]
-) -> tuple[list[Path], str]:
+) -> Callable[[], tuple[list[Path], str]]:
+    """Makes a picture's results, and returns what writes them. Names are so given in order, whichever ends first."""
     path, made_from = source.path, fingerprint(source.path, worker)
 
     def choose() -> tuple[list[Path], bool]:
@@ -67,20 +69,24 @@ def _one(
     with journal.locked():
         outputs, done = choose()
     if done:
-        return outputs, "already done"
-    kept = finished_pages(journal.folder / f"{Path(stem).name}-{made_from}")
-    with contextlib.ExitStack() as stack, writing(outputs[0]):
-        drafts = [stack.enter_context(draft_in(journal.folder)) for _ in formats]
-        if formats == ["cbz"]:
-            summary = write_book(worker, [Source(path)], [], drafts[0], kept)
-        else:
-            summary = (result := worker.run(path)).summary
-            for draft, kind in zip(drafts, formats, strict=True):
-                draft.write_bytes(result.encode(kind))
-        # Meanwhile another command may have taken the name, or the user may have edited the old result.
-        with journal.locked():
-            outputs, done = choose()
-            if not done:
-                journal.commit(dict(zip(outputs, drafts, strict=True)), path, made_from)
-    forget(kept)
-    return outputs, summary
+        return lambda: (outputs, "already done")
+    kept, summary, contents = finished_pages(journal.folder / f"{Path(stem).name}-{made_from}"), "", list[bytes]()
+    if formats != ["cbz"]:
+        summary = (result := worker.run(path)).summary
+        contents = [result.encode(kind) for kind in formats]
+
+    def write() -> tuple[list[Path], str]:
+        with contextlib.ExitStack() as stack, writing(outputs[0]):
+            drafts = [stack.enter_context(draft_in(journal.folder)) for _ in formats]
+            said = summary if contents else write_book(worker, [Source(path)], [], drafts[0], kept)
+            for draft, content in zip(drafts, contents, strict=False):
+                draft.write_bytes(content)
+            # Meanwhile another command may have taken the name, or the user may have edited the old result.
+            with journal.locked():
+                names, done = choose()
+                if not done:
+                    journal.commit(dict(zip(names, drafts, strict=True)), path, made_from)
+        forget(kept)
+        return names, said
+
+    return write

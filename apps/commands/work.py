@@ -12,7 +12,12 @@ from rich.progress import Progress
 
 from core.media.file import File, printable
 from core.request import Request, split
+from core.system import cancellation
+from core.system.threads import budget
 from core.tool import Memory, Result, Tool
+
+_MOST_LANES = 4
+"""Each job spreads over the cores itself, and may take a gigabyte."""
 
 
 class Worker:
@@ -27,6 +32,8 @@ class Worker:
             for given in split(tool, values)[1].values()
             for each in (given if isinstance(given, tuple) else [given])
         )
+        self.lanes = 1 if tool.queue == "slow" or tool.remembers else min(budget(), _MOST_LANES)
+        """How many files or pages are made at a time."""
         self.further_inputs = [each.path for each in given if isinstance(each, File) and each.path]
 
     def run(
@@ -37,6 +44,7 @@ class Worker:
         task, frames = self.bar.add_task("Starting", total=1), request.run()
         try:
             while not isinstance(frame := next(frames), Result):
+                cancellation.current().check()
                 self.bar.update(task, completed=frame.progress, description=frame.stage)
         finally:
             self.bar.remove_task(task)

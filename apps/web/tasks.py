@@ -25,6 +25,7 @@ from core.media.book import book_in
 from core.media.file import File
 from core.media.picture import read_picture
 from core.request import Request, page_of, picture_of
+from core.system import compiling
 from core.system.cancellation import Cancelled, Token
 from core.tool import Preview, Result, finish, result_of
 
@@ -78,6 +79,8 @@ class Tasks:
         await job.changed(task.version, _WATCH_SECONDS)
         version = job.version
         latest: State = job.updates[version[1] - 1] if version[1] else {"status": "running"}
+        if latest["status"] == "running" and compiling.is_compiling():
+            latest = latest | {"stage": compiling.NOTICE}
         if version[2] and latest["status"] != "done":
             latest = {"status": "stopped" if job.keep else "unknown"} if job.error is None else _failed(job.error)
             if not job.keep:

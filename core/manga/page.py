@@ -143,7 +143,12 @@ def read_print_page(grey: Pixels) -> Stage[Page]:
     if min(grey.shape) < _PRINT_SIDE:
         return (yield from read_page(grey))
     half = yield from read_page(resized(grey, (grey.shape[1] // 2, len(grey) // 2)))
-    return Page(grey, half.lines_at(grey), half.density, half.votes, half.octave + 1)
+    # Away from all tone, every speck of ink is line.
+    bare = cv2.compare(cv2.dilate(half.density, np.ones((5, 5), np.uint8)), 0, cv2.CMP_EQ)
+    lines = cv2.copyTo(
+        _darkness(grey), cv2.resize(bare, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), half.lines_at(grey)
+    )
+    return Page(grey, lines, half.density, half.votes, half.octave + 1)
 
 
 def _darkness(grey: Pixels) -> Pixels:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,20 +11,12 @@ import numpy as np
 from core.errors import LimnerError
 from core.media.picture import Picture
 from core.media.pixels import border_of, fitted, on_white
-from core.system.arrays import Floats
+from core.paint import prints
+from core.paint.prints import ACROSS, ALONG, Print
 
-ACROSS, ALONG = 512, 256
 _VARIANTS = 5
-_V, _U = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in (ACROSS, ALONG)), indexing="ij")
-
-
-@dataclass(frozen=True)
-class Print:
-    """One mark of a brush. Both arrays are (ACROSS, ALONG)."""
-
-    alpha: Floats
-    relief: Floats
-    """The share of white (above 0) or black (below) that the paint's surface mixes into its colour."""
+EDITION = 2
+"""Of the built-in brushes. A stored painting is drawn again with those that it was made with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,50 +28,19 @@ class Brush:
     opacity: float = 1.0
     spread: float = 1.0
     """How much larger than planned a stroke is drawn, to make up for what its print leaves bare."""
+    thick: bool = False
+    """Its strokes stand out from the canvas, and turn their lit side to the upper left."""
+    transparent: bool = False
+    """It is laid on bare paper, whose grain shows through it."""
+    edition: int = 1
 
 
-def _noise(rng: np.random.Generator, across: int, along: int) -> Floats:
-    """Smooth noise of unit deviation, with about so many bumps each way."""
-    grid = rng.standard_normal((across + 1, along + 1), np.float32)
-    return np.asarray(cv2.resize(grid, (ALONG, ACROSS), interpolation=cv2.INTER_CUBIC), np.float32) / 0.85
-
-
-def _body(rng: np.random.Generator, ragged: Floats, roundness: float) -> Floats:
-    """Positive inside a stroke that lands round, swells a little, and frays where it lifts."""
-    sides = 0.95 - 0.12 * _U.clip(0) ** 2 - 0.03 * _noise(rng, 1, 4) - np.abs(_V)
-    landing = _U + 0.99 - roundness * np.abs(_V) ** 3 - 0.012 * np.abs(ragged)
-    lifting = 0.97 - 0.7 * roundness * np.abs(_V) ** 2.5 - 0.09 * np.abs(ragged) - _U
-    return np.asarray(np.minimum(sides, 1.5 * np.minimum(landing, lifting)))
-
-
-def _oil(rng: np.random.Generator) -> Print:
-    clumps, hairs = _noise(rng, 8, 1), 0.75 * _noise(rng, 22, 2) + 0.55 * _noise(rng, 60, 3) + 0.3 * _noise(rng, 150, 5)
-    body = _body(rng, 0.6 * clumps + hairs, 0.24)
-    # Paint piles up along the sides, where one catches the light and the other is in shade.
-    ridge = np.exp(-np.square((body - 0.07) / 0.08)) * -np.sign(_V)
-    surface = 0.65 * clumps + hairs + 0.9 * ridge
-    return Print((body * 60).clip(0, 1), np.where(surface > 0, 0.024, 0.034) * surface)
-
-
-def _watercolour(rng: np.random.Generator) -> Print:
-    body = _body(rng, 0.5 * _noise(rng, 4, 2), 0.45) + 0.025 * _noise(rng, 9, 12) + 0.008 * _noise(rng, 40, 50) - 0.03
-    # Pigment dries darker at the rim, and settles into the paper's grain.
-    rim, bloom = np.exp(-body.clip(0) / 0.07), _noise(rng, 2, 3)
-    alpha = (body * 50).clip(0, 1) * (0.8 + 0.25 * rim + 0.1 * bloom - 0.1 * _U).clip(0.3, 1)
-    return Print(alpha, -0.13 * rim + 0.012 * _noise(rng, 30, 50) + 0.015 * bloom)
-
-
-def _pastel(rng: np.random.Generator) -> Print:
-    tooth = 0.6 * _noise(rng, 9, 18) + 0.7 * _noise(rng, 24, 44) + 0.4 * _noise(rng, 14, 2)
-    pressure = (_body(rng, _noise(rng, 6, 1), 0.3) * 4.5).clip(-1, 1)
-    alpha = (2.5 * (tooth + 2.3 * pressure - 1.0)).clip(0, 1) * (pressure * 8).clip(0, 1)
-    return Print(alpha, 0.035 * (_noise(rng, 12, 24) + _noise(rng, 36, 60)).clip(-1.2))
-
-
-_RECIPES: dict[str, tuple[Callable[[np.random.Generator], Print], float, float]] = {
-    "oil": (_oil, 1.0, 1.08),
-    "watercolour": (_watercolour, 0.72, 1.3),
-    "pastel": (_pastel, 1.0, 1.3),
+_RECIPES: dict[tuple[str, int], tuple[Callable[[np.random.Generator], Print], dict[str, Any]]] = {
+    ("oil", 1): (prints.thin_oil, {"spread": 1.08}),
+    ("oil", 2): (prints.impasto, {"spread": 1.2, "thick": True}),
+    ("watercolour", 1): (prints.wash, {"opacity": 0.72, "spread": 1.3}),
+    ("watercolour", 2): (prints.watercolour, {"opacity": 0.85, "spread": 1.3, "transparent": True}),
+    ("pastel", 1): (prints.pastel, {"spread": 1.3}),
 }
 
 
@@ -88,13 +50,13 @@ def brush_of(given: str | Picture) -> Brush:
 
 
 @cache
-def built_in(name: str) -> Brush:
-    """One of `spec.BRUSHES`. They never change, so a painting's JSON is enough to draw it again."""
+def built_in(name: str, edition: int = EDITION) -> Brush:
+    """One of `spec.BRUSHES`, as it was in that edition."""
     if name == "flat":
         return Brush(name)
-    make, opacity, spread = _RECIPES[name]
-    rng = np.random.default_rng(7)
-    return Brush(name, tuple(make(rng) for _ in range(_VARIANTS)), opacity, spread)
+    edition = max(own for each, own in _RECIPES if each == name and own <= edition)
+    (make, settings), rng = _RECIPES[name, edition], np.random.default_rng(7)
+    return Brush(name, tuple(make(rng) for _ in range(_VARIANTS)), edition=edition, **settings)
 
 
 def from_picture(picture: Picture) -> Brush:

@@ -1,33 +1,26 @@
-"""A painting in progress: which proposed strokes earn a place, and which placed ones no longer do.
-
-Strokes are opaque rectangles here. Running sums along each pixel row give a stroke's best colour and
-the squared error it would remove in one step a row, whatever its area.
-"""
+"""A painting in progress: which proposed strokes earn a place, and which placed ones no longer do."""
 
 import heapq
 
 import numpy as np
 
-from core.paint.geometry import ANGLE, LENGTH, WIDTH, X, Y, direction, rows_of, span_of
+from core.paint.geometry import COLUMNS, CORNERS, completed, outline, rows_of, spans_of
+from core.paint.search import SLACK, WEIGHT, Limits, climb, climb_each, merit, score
 from core.system.arrays import Floats, Ints
 from core.system.threads import in_shares, inline, kernel
 
-MIN_WIDTH = 1.6
-MIN_ELONGATION = 1.7
-"""Length over width. Anything stubbier reads as a tile, not as a stroke."""
-
-_WEIGHT, _SLACK = 3, 4
 _WORTHLESS = 1e-4
 
 
 class StrokeFitter:
     """Holds the target (H, W, 3), the canvas and the strokes laid so far."""
 
-    def __init__(self, target: Floats, weight: Floats) -> None:
+    def __init__(self, target: Floats, weight: Floats, limits: Limits, background: Floats | None = None) -> None:
+        self.limits = limits
         self.target = np.ascontiguousarray(target, np.float32)
         self.weight = np.ascontiguousarray(weight, np.float32)
-        self.background = np.median(self.target[::2, ::2].reshape(-1, 3), axis=0)
-        self.strokes: Floats = np.empty((0, 5), np.float32)
+        self.background = np.median(self.target[::2, ::2].reshape(-1, 3), axis=0) if background is None else background
+        self.strokes: Floats = np.empty((0, COLUMNS), np.float32)
         self.canvas = np.empty_like(self.target)
         self._sums = np.zeros((weight.shape[0], weight.shape[1] + 1, 5), np.float32)
         self._slack = np.empty_like(self.weight)
@@ -37,7 +30,8 @@ class StrokeFitter:
     def repaint(self) -> Floats:
         """Give each stroke the best colour for what shows of it. Returns the cost of removing each."""
         cost = _repaint(self.strokes, self.background, self.target, self.weight, self.canvas, self._slack)
-        _sum_slack(self._slack, self._sums, 0, len(self._slack))
+        self._slack -= np.float32(self.limits.tolerance) * self.weight
+        np.cumsum(self._slack, axis=1, out=self._sums[:, 1:, SLACK])
         return cost
 
     def error(self) -> Floats:
@@ -51,17 +45,16 @@ class StrokeFitter:
 
     def nudge(self, strokes: Floats, rounds: int) -> tuple[Floats, Floats]:
         """Move proposals to where they gain most nearby. Returns them with their gains."""
-        strokes = np.array(strokes, np.float32)
+        strokes = completed(strokes).astype(np.float32)
         gains = np.empty(len(strokes), np.float32)
-        in_shares(_nudge, strokes, gains, self._sums, rounds)
+        in_shares(climb_each, strokes, gains, self._sums, self.limits, rounds)
         return strokes, gains
 
     def lay_best(self, proposals: Floats, gains: Floats, count: int, rounds: int) -> None:
         """Lay up to `count` proposals, always the one that now lowers the error most."""
         if count > 0 and len(proposals):
-            chosen = _lay_best(
-                proposals, gains, count, rounds, self.target, self.weight, self.canvas, self._slack, self._sums
-            )
+            planes = self.target, self.weight, self.canvas, self._slack, self._sums
+            chosen = _lay_best(proposals, gains, count, rounds, self.limits, *planes)
             self.strokes = np.concatenate([self.strokes, proposals[chosen]])
 
     def prune(self, count: int, protected: int = 0) -> None:
@@ -82,16 +75,7 @@ def _sum_target(target: Floats, weight: Floats, sums: Floats) -> None:
             w = weight[row, column]
             for channel in range(3):
                 sums[row, column + 1, channel] = sums[row, column, channel] + w * (target[row, column, channel] - 0.5)
-            sums[row, column + 1, _WEIGHT] = sums[row, column, _WEIGHT] + w
-
-
-@kernel
-def _sum_slack(slack: Floats, sums: Floats, top: int, bottom: int) -> None:
-    for row in range(top, bottom):
-        total = 0.0
-        for column in range(slack.shape[1]):
-            total += slack[row, column]
-            sums[row, column + 1, _SLACK] = total
+            sums[row, column + 1, WEIGHT] = sums[row, column, WEIGHT] + w
 
 
 @inline
@@ -108,81 +92,11 @@ def _set_pixel(
 
 
 @kernel
-def _score(stroke: Floats, sums: Floats) -> tuple[float, float, float, float]:
-    """The error that the stroke would remove, and the colour with which it does."""
-    cos, sin = direction(stroke)
-    x, y, length, width = stroke[X], stroke[Y], stroke[LENGTH], stroke[WIDTH]
-    top, bottom = rows_of(y, length, width, cos, sin, sums.shape[0])
-    red = green = blue = weight = slack = np.float32(0)
-    for row in range(top, bottom):
-        start, stop = span_of(x, row + 0.5 - y, length, width, cos, sin, sums.shape[1] - 1)
-        r, a, b = np.uint32(row), np.uint32(start), np.uint32(stop)
-        red += sums[r, b, 0] - sums[r, a, 0]
-        green += sums[r, b, 1] - sums[r, a, 1]
-        blue += sums[r, b, 2] - sums[r, a, 2]
-        weight += sums[r, b, _WEIGHT] - sums[r, a, _WEIGHT]
-        slack += sums[r, b, _SLACK] - sums[r, a, _SLACK]
-    if weight <= 1e-3:
-        return 0.0, 0.0, 0.0, 0.0
-    gain = slack + (red * red + green * green + blue * blue) / weight
-    return float(gain), float(0.5 + red / weight), float(0.5 + green / weight), float(0.5 + blue / weight)
-
-
-@kernel
 def _mean_colours(strokes: Floats, sums: Floats) -> Floats:
-    colours = np.empty((len(strokes), 3), np.float32)
+    colours, corners = np.empty((len(strokes), 3), np.float32), np.empty((CORNERS + 1, 2))
     for index in range(len(strokes)):
-        _, colours[index, 0], colours[index, 1], colours[index, 2] = _score(strokes[index], sums)
+        _, colours[index, 0], colours[index, 1], colours[index, 2] = score(strokes[index], sums, corners)
     return colours
-
-
-@inline
-def _keep_stroke_shaped(stroke: Floats) -> None:
-    stroke[LENGTH] = max(stroke[LENGTH], MIN_WIDTH * MIN_ELONGATION)
-    stroke[WIDTH] = max(min(stroke[WIDTH], stroke[LENGTH] / MIN_ELONGATION), MIN_WIDTH)
-
-
-@kernel
-def _climb(stroke: Floats, trial: Floats, sums: Floats, rounds: int) -> float:
-    """Try moving each of the four sides and the angle, by steps that shrink every round."""
-    _keep_stroke_shaped(stroke)
-    best = _score(stroke, sums)[0]
-    size = 0.3
-    for _ in range(rounds):
-        for move in range(5):
-            for sign in (1.0, -1.0):
-                cos, sin = direction(stroke)
-                for index in range(5):
-                    trial[index] = stroke[index]
-                side = 0.5 if move % 2 else -0.5
-                if move < 2:
-                    step = sign * max(size * stroke[LENGTH], 0.7)
-                    trial[LENGTH] += step
-                    trial[X] += side * step * cos
-                    trial[Y] += side * step * sin
-                elif move < 4:
-                    step = sign * max(size * stroke[WIDTH], 0.5)
-                    trial[WIDTH] += step
-                    trial[X] -= side * step * sin
-                    trial[Y] += side * step * cos
-                else:
-                    trial[ANGLE] += sign * 2 * size * stroke[WIDTH] / stroke[LENGTH]
-                _keep_stroke_shaped(trial)
-                gain = _score(trial, sums)[0]
-                if gain > best:
-                    best = gain
-                    for index in range(5):
-                        stroke[index] = trial[index]
-                    break
-        size *= 0.7
-    return best
-
-
-@kernel
-def _nudge(share: int, shares: int, strokes: Floats, gains: Floats, sums: Floats, rounds: int) -> None:
-    trial = np.empty(5, np.float32)
-    for index in range(share * len(strokes) // shares, (share + 1) * len(strokes) // shares):
-        gains[index] = _climb(strokes[index], trial, sums, rounds)
 
 
 @kernel
@@ -191,6 +105,7 @@ def _lay_best(
     gains: Floats,
     count: int,
     rounds: int,
+    limits: Limits,
     target: Floats,
     weight: Floats,
     canvas: Floats,
@@ -201,34 +116,33 @@ def _lay_best(
     heap = [(-np.float64(gains[index]), index) for index in range(len(gains))]
     heapq.heapify(heap)
     chosen = np.empty(count, np.int64)
-    trial, colour = np.empty(5, np.float32), np.empty(3, np.float32)
+    colour, corners, columns = np.empty(3, np.float32), np.empty((CORNERS + 1, 2)), np.empty(CORNERS, np.int64)
     laid = 0
     while heap and laid < count:
         index = heapq.heappop(heap)[1]
         stroke = proposals[index]
-        gain = _score(stroke, sums)[0]
+        gain = merit(stroke, sums, limits, corners)
         if gain <= _WORTHLESS:
             continue
         if heap and gain < -heap[0][0]:
             heapq.heappush(heap, (-np.float64(gain), index))
             continue
-        _climb(stroke, trial, sums, rounds)
-        _, colour[0], colour[1], colour[2] = _score(stroke, sums)
-        cos, sin = direction(stroke)
-        top, bottom = rows_of(stroke[Y], stroke[LENGTH], stroke[WIDTH], cos, sin, canvas.shape[0])
+        climb(stroke, sums, limits, rounds)
+        _, colour[0], colour[1], colour[2] = score(stroke, sums, corners)
+        top, bottom = rows_of(corners, len(canvas))
         for row in range(top, bottom):
-            dy = row + 0.5 - stroke[Y]
-            start, stop = span_of(stroke[X], dy, stroke[LENGTH], stroke[WIDTH], cos, sin, canvas.shape[1])
-            total = sums[row, start, _SLACK]
-            for column in range(start, stop):
-                _set_pixel(row, column, colour, target, weight, canvas, slack)
-                total += slack[row, column]
-                if column + 1 < stop:
-                    sums[row, column + 1, _SLACK] = total
-            if stop > start:
-                change = total - sums[row, stop, _SLACK]
+            for span in range(spans_of(corners, row, canvas.shape[1], columns)):
+                start, stop = columns[2 * span], columns[2 * span + 1]
+                total = sums[row, start, SLACK]
+                for column in range(start, stop):
+                    _set_pixel(row, column, colour, target, weight, canvas, slack)
+                    slack[row, column] -= limits.tolerance * weight[row, column]
+                    total += slack[row, column]
+                    if column + 1 < stop:
+                        sums[row, column + 1, SLACK] = total
+                change = total - sums[row, stop, SLACK]
                 for column in range(stop, sums.shape[1]):
-                    sums[row, column, _SLACK] += change
+                    sums[row, column, SLACK] += change
         chosen[laid] = index
         laid += 1
     return chosen[:laid]
@@ -241,15 +155,15 @@ def _repaint(
     height, width = weight.shape
     bare = len(strokes)
     top_layer, second_layer = np.full((height, width), bare, np.int32), np.full((height, width), bare, np.int32)
+    corners, columns = np.empty((CORNERS + 1, 2)), np.empty(CORNERS, np.int64)
     for index in range(bare):
-        stroke = strokes[index]
-        cos, sin = direction(stroke)
-        top, bottom = rows_of(stroke[Y], stroke[LENGTH], stroke[WIDTH], cos, sin, height)
+        outline(strokes[index], 0.0, corners)
+        top, bottom = rows_of(corners, height)
         for row in range(top, bottom):
-            start, stop = span_of(stroke[X], row + 0.5 - stroke[Y], stroke[LENGTH], stroke[WIDTH], cos, sin, width)
-            for column in range(np.uint32(start), np.uint32(stop)):
-                second_layer[row, column] = top_layer[row, column]
-                top_layer[row, column] = index
+            for span in range(spans_of(corners, row, width, columns)):
+                for column in range(np.uint32(columns[2 * span]), np.uint32(columns[2 * span + 1])):
+                    second_layer[row, column] = top_layer[row, column]
+                    top_layer[row, column] = index
 
     # A hidden pixel counts a little, so that a covered stroke has a sensible colour to fall back on.
     totals = np.zeros((bare + 1, 4))

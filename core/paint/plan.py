@@ -16,25 +16,32 @@ QUERIES = 16
 """Strokes proposed for a patch."""
 
 Proposer = Callable[[Floats, Floats], tuple[Floats, Floats]]
-"""From target and canvas patches (N, 3, 32, 32) to strokes (N, 16, 5) in patch units and keep logits (N, 16)."""
+"""From target and canvas patches (N, 3, 32, 32) to strokes (N, 16, 7) in patch units and keep logits (N, 16).
+
+Older weights give no bend and no taper.
+"""
 
 # Each pass: patch side in final stroke spacings, and the share of the budget laid once it ends.
 # Shares above 1 overshoot; the strokes that later ones made needless are then pruned.
 _PASSES = (
-    (36, 0.005), (24, 0.015), (16, 0.04), (11, 0.09), (8, 0.17), (6, 0.30), (4.6, 0.48), (3.6, 0.72),
-    (2.8, 1.0), (3.4, 1.2), (2.2, 1.2), (2.8, 1.2), (1.9, 1.15),
+    (30, 0.01), (16, 0.04), (10, 0.12), (7, 0.25), (5, 0.5), (3.6, 0.8), (2.8, 1.2), (3.6, 1.2), (2.1, 1.2),
+    (2.8, 1.12),
 )  # fmt: skip
 SCALES = (0, 2, 4, 6, 8)
 """The passes at which the patches have about halved: the paper's scales."""
-_PATCHES_PER_STROKE = 0.09
+_PATCHES_PER_STROKE = 0.1
+_SHORTLIST = 6
+"""Proposals that are nudged, for each that is laid."""
 _DROP_BELOW = -2.0
 
 
-def random_proposer(rng: np.random.Generator) -> Proposer:
-    """The stand-in that shows what the network earns: as many strokes of the same sizes, placed blindly."""
+def random_proposer(rng: np.random.Generator, count: int = QUERIES) -> Proposer:
+    """The stand-in that shows what the network earns: `count` strokes a patch, of the same sizes, placed blindly."""
 
     def propose(target: Floats, _canvas: Floats) -> tuple[Floats, Floats]:
-        strokes = rng.uniform((0, 0, 0.15, 0.12, 0), (1, 1, 0.7, 0.55, math.pi), (len(target), QUERIES, 5))
+        strokes = rng.uniform(
+            (0, 0, 0.15, 0.12, 0, -0.15, 0.2), (1, 1, 0.7, 0.55, math.tau, 0.15, 0.8), (len(target), count, 7)
+        )
         strokes[..., 3] *= strokes[..., 2]
         return strokes, np.zeros(strokes.shape[:2])
 
@@ -44,13 +51,12 @@ def random_proposer(rng: np.random.Generator) -> Proposer:
 def plan(
     fitter: StrokeFitter, count: int, propose: Proposer, rng: np.random.Generator, protected: int = 0
 ) -> Iterator[float]:
-    """Lay at most `count` strokes on the fitter, yielding the progress after each pass.
+    """Bring the fitter's strokes up to at most `count`, yielding the progress after each pass.
 
     The first `protected` are never pruned. A textured brush keeps its ground so, since bare canvas would show.
     """
     height, width = fitter.weight.shape
     spacing = math.sqrt(height * width / count)
-    fitter.strokes = _ground(height, width, count, rng)
     fitter.repaint()
     for number, (spacings, share) in enumerate(_PASSES, 1):
         side = min(spacings * spacing, 1.2 * max(height, width))
@@ -58,8 +64,10 @@ def plan(
         strokes, keep = propose(target, canvas)
         strokes[..., :4] *= side
         strokes[..., :2] += corners[:, None]
-        proposals, gains = fitter.nudge(strokes[keep > _DROP_BELOW], rounds=1)
-        fitter.lay_best(proposals, gains, math.ceil(share * (count - protected)) + protected - len(fitter.strokes), 3)
+        proposals, gains = fitter.nudge(strokes[keep > _DROP_BELOW], rounds=0)
+        wanted = math.ceil(share * (count - protected)) + protected - len(fitter.strokes)
+        promising = np.argsort(-gains, kind="stable")[: _SHORTLIST * max(wanted, count // 20, 1)]
+        fitter.lay_best(*fitter.nudge(proposals[promising], rounds=1), wanted, rounds=6)
         if share >= 1:
             fitter.prune(count, protected)
         yield number / len(_PASSES)
@@ -89,29 +97,3 @@ def cut_patches(
         windows(picture, cv2.BORDER_REPLICATE)[rows, columns] for picture in (fitter.target, fitter.canvas)
     )
     return target, canvas, corners
-
-
-def ground_count(height: int, width: int, count: int) -> int:
-    """How many of a painting's first strokes are its ground."""
-    return math.prod(_ground_grid(height, width, count))
-
-
-def _ground_grid(height: int, width: int, count: int) -> tuple[int, int]:
-    budget = count // 30
-    rows = int(np.clip(round(math.sqrt(2 * budget * height / width)), 1, max(1, budget)))
-    return rows, budget // rows
-
-
-def _ground(height: int, width: int, count: int, rng: np.random.Generator) -> Floats:
-    """Broad overlapping strokes over the whole canvas, so that none of it stays bare."""
-    rows, columns = _ground_grid(height, width, count)
-    if not columns:
-        return np.empty((0, 5), np.float32)
-    cell_width, cell_height = width / columns, height / rows
-    row, column = np.divmod(rng.permutation(rows * columns), columns)
-    tilt = rng.normal(-0.15, 0.12, len(row)).clip(-0.4, 0.1) * min(1.0, 2 * cell_height / cell_width)
-    cos, sin = np.cos(tilt), np.abs(np.sin(tilt))
-    # Each stroke holds its whole cell, with room for a brush's ragged edge.
-    length, breadth = cell_width * cos + cell_height * sin, cell_width * sin + cell_height * cos
-    centres = (column + 0.5) * cell_width, (row + 0.5) * cell_height
-    return np.stack([*centres, 1.35 * length, 1.15 * breadth, tilt], axis=1).astype(np.float32)

@@ -13,11 +13,11 @@ from core.media.strips import pages_in, with_page_area, with_page_side
 from core.models.runtime import predictor
 from core.paint import brushes
 from core.paint.draw import draw, with_solved_colours
-from core.paint.fitter import StrokeFitter
 from core.paint.painting import Painting
-from core.paint.plan import SCALES, Proposer, ground_count, plan
+from core.paint.plan import SCALES, Proposer, plan
 from core.paint.refine import refine
-from core.paint.spec import DEFAULT_STROKES, PaintFacts, PaintOptions
+from core.paint.spec import PaintFacts, PaintOptions, strokes_for
+from core.paint.style import Style
 from core.paint.svg import write_svg
 from core.system.arrays import Floats
 from core.system.threads import parallel_map
@@ -27,7 +27,6 @@ _PIXELS_PER_STROKE = 88
 _MOST_STROKES = 75_000
 _REFINE_STEPS = 240
 _BATCH = 32
-_UNMASKED_WEIGHT = 0.04
 _TIME_LAPSE_FRAMES, _TIME_LAPSE_SIDE = 36, 640
 
 
@@ -40,28 +39,29 @@ def paint(
 ) -> Frames:
     """Paint the picture. `propose` replaces the trained predictor, for comparisons."""
     chosen, pages = brushes.brush_of(brush), pages_in(picture.size)
-    count = options.strokes or min(DEFAULT_STROKES * pages, _MOST_STROKES)
+    count = options.strokes or min(strokes_for(options.fidelity) * pages, _MOST_STROKES)
     # Detail is limited by the strokes and not by the pixels, so their number sets the working size.
-    size = with_page_area(picture.size, max(count * _PIXELS_PER_STROKE, 200**2) / pages)
-    weight = np.ones(size[::-1]) if mask is None else mask.selection(picture, size).clip(_UNMASKED_WEIGHT)
-    fitter = StrokeFitter(on_white(picture.floats(size)), weight)
+    size = with_page_area(
+        picture.size, max(count * _PIXELS_PER_STROKE / pages, min(count * 300 / pages, 440**2), 200**2)
+    )
+    rng, marked = np.random.default_rng(options.seed), None if mask is None else mask.selection(picture, size)
+    style = Style(on_white(picture.floats(size)), marked, chosen, options.fidelity, pages, options.seed)
+    fitter, protected = style.primed(count, rng)
     canvas = picture.canvas.at(fitted(*picture.size, options.size or max(picture.size)))
 
     def sketch() -> Painting:
-        strokes = fitter.strokes * [1, 1, (1 + 2 * chosen.spread) / 3, chosen.spread, 1]
-        return Painting(*size, chosen, fitter.background, strokes, fitter.colours())
+        return style.painting(fitter)
 
     def finished(painting: Painting) -> Result[PaintFacts]:
-        return result_of(with_solved_colours(painting, fitter.target), canvas)
+        return result_of(style.broken(with_solved_colours(painting, fitter.target)), canvas)
 
     def preview(progress: float, stage: str, milestone: bool) -> Preview:
         painting = sketch()
         view = partial(draw, painting.resized(*with_page_side(picture.size, 512)))
         return Preview(progress, stage, view, partial(finished, painting), milestone)
 
-    protected = ground_count(size[1], size[0], count) if chosen.prints else 0
     share = 0.25 if options.refine else 1.0
-    passes = plan(fitter, count, propose or _predict, np.random.default_rng(options.seed), protected)
+    passes = plan(fitter, count, propose or _predict, rng, protected)
     for number, progress in enumerate(passes):
         yield preview(share * progress, "Painting", milestone=number in SCALES)
     if options.refine:

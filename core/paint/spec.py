@@ -5,7 +5,11 @@ from pydantic import Field
 from core.tool import EXAMPLES, Facts, Input, Options, Reopener, Sample, Seed, Tool
 
 BRUSHES = ("oil", "watercolour", "pastel", "flat")
-DEFAULT_STROKES = 3000
+
+
+def strokes_for(fidelity: float) -> int:
+    """On one page."""
+    return round(round(400 * 12.5**fidelity, -2))
 
 
 class PaintOptions(Options):
@@ -15,7 +19,13 @@ class PaintOptions(Options):
         default=None,
         ge=1,
         le=20_000,
-        description=f"The most strokes. Without it, {DEFAULT_STROKES:,}, and as many for each page of a strip.",
+        description="The most strokes. Without it, as many as the fidelity calls for.",
+    )
+    fidelity: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="From 0, loose, with a broad brush and broken colour, to 1, as faithful to the photo as can be.",
     )
     size: int | None = Field(
         default=None, ge=16, le=8192, description="The longer side in pixels. The same strokes are drawn again, crisp."

@@ -5,18 +5,19 @@ import inspect
 import os
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import joblib
 import numba
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
 
-from core.system import cancellation
+from core.system import cancellation, compiling
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,6 +25,9 @@ R = TypeVar("R")
 
 # Without nnan and ninf, so that kernels can still reject a non-finite number.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_SETTINGS = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+compiling.watch()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -32,7 +36,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     # files of the helpers that are compiled into it go in the name.
     helpers = {inspect.getfile(value.py_func) for value in function.__globals__.values() if is_jitted(value)}
     function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in sorted(helpers))):x}"
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, **_SETTINGS)(function)
     # Where no folder can be written to, each process compiles for itself.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
@@ -41,13 +45,24 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels that call it."""
-    compiler = numba.njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True)
-    return cast("Callable[P, R]", compiler(function))
+    return _helper(function, forceinline=True)
 
 
 def borrowing(function: Callable[P, R]) -> Callable[P, R]:
     """A helper that makes and returns no array, and so can skip numba's atomic reference counts."""
-    return cast("Callable[P, R]", numba.njit(fastmath=_FAST_MATH, error_model="numpy", _nrt=False)(function))
+    return _helper(function, _nrt=False)
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """It has no wrapper for Python, which would take a quarter of the compiler's time. Python runs its source."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
+def _helper(function: Callable[P, R], **settings: bool) -> Callable[P, R]:
+    options = {"nopython": True, "no_cpython_wrapper": True, **_SETTINGS, **settings}
+    return cast("Callable[P, R]", _Helper(function, targetoptions=options))
 
 
 @cache
@@ -93,6 +108,33 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             if not helper.cancel():
                 helper.result()
     return [results[index] for index in range(len(results))]
+
+
+def side_by_side(function: Callable[[T], R], items: Iterable[T], lanes: int) -> Generator[Callable[[], R]]:
+    """Whole jobs, so many at a time, which fills the cores that each leaves idle. In order, what gives each result.
+
+    Closing it cancels those that are still running.
+    """
+    if lanes < 2:
+        yield from (partial(function, item) for item in items)
+        return
+    token, started = cancellation.Token(), deque[Future[R]]()
+
+    def job(item: T) -> R:
+        with token.scope():
+            token.check()
+            return function(item)
+
+    with ThreadPoolExecutor(lanes) as pool:
+        try:
+            for item in items:
+                started.append(pool.submit(job, item))
+                if len(started) > lanes:
+                    yield started.popleft().result
+            while started:
+                yield started.popleft().result
+        finally:
+            token.cancel()
 
 
 def in_shares(function: Callable[..., R], *arguments: Any) -> list[R]:

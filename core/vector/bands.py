@@ -19,7 +19,7 @@ _DEEPEST_TAPE = 78
 """Fragments for the average pixel. Under that many veils, paths are drawn but get no gradient."""
 _COVER, _SLOPE, _CLEAR = range(3)
 
-Colour = tuple[float, float, float, float]
+Colour = tuple[Any, Any, Any, Any]
 
 
 class Outlines(NamedTuple):
@@ -326,7 +326,8 @@ def _replay(
         plain, line = _is_plain_ramp(fills, path), _line(fills, path, top, width)
         red, green, blue, opacity = start = _stop(colours, first)
         stop, zero = _stop(colours, last - 1), np.float32(0)
-        total = on_stop = (zero, zero, zero, zero)
+        total: Colour = (zero, zero, zero, zero)
+        on_stop = total
         rise, sliding, sliding_stop, along, inside = _added(stop, start, np.float32(-1)), zero, zero, zero, False
         for fragment in range(begin, end):
             pixel = pixels[fragment]

@@ -26,10 +26,17 @@ def chosen_renderer() -> Callable[[Scene], Rendering]:
 
 
 def _cuda_raster() -> Callable[[Scene], Rendering]:
-    from numba import cuda
+    cure = "`pip install 'limner[cuda]'`"
+    try:
+        from numba import cuda
 
-    if not cuda.is_available():
-        raise LimnerError("LIMNER_RENDERER=cuda needs a GPU and `pip install 'limner[cuda]'`; or unset it")
-    from core.vector.cuda import CudaRaster
+        from core.vector.cuda import CudaRaster
 
+        is_available = cuda.is_available()
+    except (AttributeError, ImportError) as error:
+        raise LimnerError(
+            f"LIMNER_RENDERER=cuda: numba-cuda does not load ({error}); run {cure}, or unset it"
+        ) from None
+    if not is_available:
+        raise LimnerError(f"LIMNER_RENDERER=cuda needs a GPU and {cure}; or unset it")
     return CudaRaster

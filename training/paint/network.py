@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
-from core.paint.fitter import MIN_ELONGATION
 from core.paint.plan import QUERIES
+from core.paint.search import MIN_ELONGATION, MOST_BEND, MOST_TAPER
 
 _WIDTH, _HEADS = 96, 4
 _GRID = math.isqrt(QUERIES)
@@ -29,11 +29,13 @@ class StrokePredictor(nn.Module):
         self.decoder = nn.ModuleList(_Layer(cross=True) for _ in range(2))
         self.memory_norm, self.norm = nn.LayerNorm(_WIDTH), nn.LayerNorm(_WIDTH)
         self.head = nn.Linear(_WIDTH, 7)
+        self.curve_head = nn.Linear(_WIDTH, 4, bias=False)
+        nn.init.zeros_(self.curve_head.weight)
         cells = (torch.arange(_GRID) + 0.5) / _GRID
         self.register_buffer("anchors", torch.cartesian_prod(cells, cells).flip(1), persistent=False)
 
     def forward(self, target: Tensor, canvas: Tensor) -> tuple[Tensor, Tensor]:
-        """(N, 3, 32, 32) twice, to strokes (N, 16, 5) in patch units and keep logits (N, 16)."""
+        """(N, 3, 32, 32) twice, to strokes (N, 16, 7) in patch units and keep logits (N, 16)."""
         # The best strokes do not depend on the patch's contrast, so the network never sees it.
         residual = _unit_contrast(target - canvas)
         error = residual.square().mean(1, keepdim=True).add(1e-6).sqrt()
@@ -48,13 +50,19 @@ class StrokePredictor(nn.Module):
         tokens, memory = memory + self.queries, self.memory_norm(memory)
         for layer in self.decoder:
             tokens = layer(tokens, memory)
-        raw = self.head(self.norm(tokens)).float()
+        tokens = self.norm(tokens)
+        raw, curves = self.head(tokens).float(), self.curve_head(tokens).float()
         centre = self.anchors + 0.25 * raw[..., :2].mul(0.5).tanh()
         length = 0.1 * 10 ** raw[..., 2:3].sigmoid()
         width = length / MIN_ELONGATION * 0.07 ** (raw[..., 3:4] - 0.5).sigmoid()
         # A stroke looks the same after half a turn, so the head gives the doubled angle as a vector.
         angle = 0.5 * torch.atan2(raw[..., 4:5], raw[..., 5:6])
-        return torch.cat([centre, length, width, angle], -1), raw[..., 6]
+        # Bend and taper change sign with that half turn, so they too are vectors, in the patch's own axes.
+        along, across = torch.cat([angle.cos(), angle.sin()], -1), torch.cat([-angle.sin(), angle.cos()], -1)
+        bend = (curves[..., :2] * across).sum(-1, keepdim=True).tanh() * MOST_BEND * (length / (5 * width)).clamp(max=1)
+        taper = (curves[..., 2:] * along).sum(-1, keepdim=True).tanh() * MOST_TAPER
+        middle = centre - across * bend * length / 3
+        return torch.cat([middle, length, width, angle, bend, taper], -1), raw[..., 6]
 
 
 def _unit_contrast(patches: Tensor) -> Tensor:

@@ -6,12 +6,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
-from core.paint.fitter import MIN_ELONGATION, StrokeFitter
+from core.paint.fitter import StrokeFitter
+from core.paint.geometry import completed
+from core.paint.ground import ground
 from core.paint.plan import PATCH, plan, random_proposer
+from core.paint.search import MIN_ELONGATION, rectangles
 from core.system.arrays import Floats, Pixels
+from training.data import on_paper
 from training.paint import render
 
 TRUE_STROKES = 8
@@ -20,7 +23,7 @@ _KEPT_PER_PASS = 20
 
 
 def synthetic(rng: np.random.Generator, count: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Target and canvas (N, 1024, 3), the strokes between them (N, 8, 5), and which of those show (N, 8)."""
+    """Target and canvas (N, 1024, 3), the strokes between them (N, 8, 7), and which of those show (N, 8)."""
 
     def tensor(values: Floats) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=device)
@@ -42,7 +45,7 @@ def _strokes(rng: np.random.Generator, shape: tuple[int, int], shortest: float, 
     strokes = rng.uniform((0.1, 0.1, shortest, 0, 0), (0.9, 0.9, longest, 1, math.pi), (*shape, 5))
     # From stubby to twelve times as long as wide, for edges, hair and branches.
     strokes[..., 3] = np.maximum(strokes[..., 2] / MIN_ELONGATION * 0.14 ** strokes[..., 3], 1.3 / PATCH)
-    return strokes
+    return completed(strokes)
 
 
 def harvest(files: list[Path], rng: np.random.Generator) -> Pixels:
@@ -56,14 +59,16 @@ def harvest(files: list[Path], rng: np.random.Generator) -> Pixels:
         return blind(target, canvas)
 
     for file in files:
-        picture = np.asarray(Image.open(file).convert("RGB"), np.float32) / 255
+        picture = on_paper(file) / np.float32(255)
         side = round(min(picture.shape[:2]) * rng.uniform(0.5, 1))
         top, left = (rng.integers(size - side + 1) for size in picture.shape[:2])
         crop = cv2.resize(picture[top : top + side, left : left + side], (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
         # Drawings lack the grain of photographs.
         grain = cv2.GaussianBlur(rng.standard_normal((_SIDE, _SIDE), np.float32), (0, 0), rng.uniform(0.5, 1.5))
-        fitter = StrokeFitter((crop + rng.uniform(0, 0.06) * grain[..., None]).clip(0, 1), np.ones((_SIDE, _SIDE)))
-        for _ in plan(fitter, int(rng.integers(500, 1500)), record, rng):
+        target, limits = (crop + rng.uniform(0, 0.06) * grain[..., None]).clip(0, 1), rectangles(grain.shape)
+        fitter = StrokeFitter(target, np.ones(grain.shape), limits._replace(curved=True))
+        fitter.strokes = ground(_SIDE, _SIDE, count := int(rng.integers(400, 1200)), rng)
+        for _ in plan(fitter, count, record, rng):
             pass
     return np.concatenate(kept)
 

@@ -17,7 +17,7 @@ from training.recipe import Graph, Recipe
 
 _BATCH = 64
 _SYNTHETIC_UNTIL = 0.1
-_CROPS = {"comics": 400, "illustrations": 300}
+_CROPS = {"comics": 300, "illustrations": 150, "garments": 100}
 
 
 class PaintRecipe(Recipe):
@@ -25,6 +25,7 @@ class PaintRecipe(Recipe):
 
     name = "paint"
     datasets = tuple(_CROPS)
+    added = ("curve_head.weight",)
     learning_rate = 1.2e-3
 
     def __init__(self) -> None:
@@ -36,13 +37,13 @@ class PaintRecipe(Recipe):
         self._train, self._validation = arrays["train"], arrays["validation"][:2048]
 
     def losses(self, rng: np.random.Generator, progress: float) -> dict[str, Tensor]:
-        """Synthetic batches for the first tenth of training, then one in ten."""
-        if progress < _SYNTHETIC_UNTIL or rng.random() < 0.1:
+        """Synthetic batches for the first tenth of training, then one in thirty."""
+        if progress < _SYNTHETIC_UNTIL or rng.random() < 0.03:
             weight = 1.0 if progress < _SYNTHETIC_UNTIL else 0.2
             return {name: weight * term for name, term in self._synthetic_losses(rng).items()}
         target, canvas = self._tensors(patches.augmented(self._train, rng, _BATCH))
         strokes, keep = self._predict(target, canvas)
-        alpha = render.coverage(strokes, 2.2 - progress)
+        alpha = render.coverage(strokes, 2.0 - progress)
         gains = render.gains(target, canvas, strokes, alpha)
         # The painter takes only the best few strokes of a patch, and none that doubles for a better one.
         worth = _novelty(alpha.detach(), gains.detach())

@@ -2,22 +2,37 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import hardtanh
 
 from core.paint.plan import PATCH
+from core.paint.search import LEAST_TAPER
 
 
 def coverage(strokes: Tensor, softness: float = 1.0) -> Tensor:
-    """Strokes (N, S, 5) in patch units to alpha (N, S, 1024), with edges `softness` pixels wide."""
+    """Strokes (N, S, 7) in patch units to alpha (N, S, 1024), with edges `softness` pixels wide.
+
+    A negative taper narrows the end at which the brush lands.
+    """
     x, y, length, width = (strokes[..., :4, None] * (PATCH / softness)).unbind(-2)
-    cos, sin = strokes[..., 4:].cos(), strokes[..., 4:].sin()
+    angle, bend, taper = strokes[..., 4:, None].unbind(-2)
     centres = (torch.arange(PATCH, device=strokes.device) + 0.5) / softness
     dx, dy = centres - x, centres - y
 
-    def inside(per_column: Tensor, per_row: Tensor, size: Tensor) -> Tensor:
-        distance = (per_column[..., None, :] + per_row[..., :, None]).flatten(-2).abs()
-        return torch.nn.functional.hardtanh(0.5 * size + 0.5 - distance, 0.0, 1.0)
+    def plane(per_column: Tensor, per_row: Tensor) -> Tensor:
+        return (per_column[..., None, :] + per_row[..., :, None]).flatten(-2)
 
-    return inside(dx * cos, dy * sin, length) * inside(-dx * sin, dy * cos, width)
+    u, across = (
+        plane(dx * (2 * angle.cos() / length), dy * (2 * angle.sin() / length)),
+        plane(-dx * angle.sin(), dy * angle.cos()),
+    )
+    lost, square = _size_of(taper) * width / 8, u * u
+    half = torch.addcmul(torch.addcmul(width / 2 + 0.5 - lost, square, -lost), u, -taper * width / 4)
+    ends = torch.addcmul(length / 2 + 0.5, u.abs(), -length / 2)
+    return hardtanh(ends, 0.0, 1.0) * hardtanh(half - torch.addcmul(across, square, -bend * length).abs(), 0.0, 1.0)
+
+
+def _size_of(taper: Tensor) -> Tensor:
+    return (taper.square() + LEAST_TAPER**2 / 4).sqrt()
 
 
 def visibility(alpha: Tensor) -> Tensor:
@@ -50,5 +65,5 @@ def gains(target: Tensor, canvas: Tensor, strokes: Tensor, alpha: Tensor) -> Ten
     sums = alpha @ torch.cat([centred, error - centred.square().sum(-1, keepdim=True), torch.ones_like(error)], -1)
     gain = sums[..., 3] + sums[..., :3].square().sum(-1) / (sums[..., 4] + 0.5)
     # What leaves the patch lands on paint that the network cannot see, and usually spoils it.
-    outside = (strokes[..., 2] * strokes[..., 3] * PATCH**2 - sums[..., 4]).relu()
+    outside = (strokes[..., 2] * strokes[..., 3] * (1 - _size_of(strokes[..., 6]) / 3) * PATCH**2 - sums[..., 4]).relu()
     return (gain - 0.5 * outside * error.mean(1)) / (error.sum(1) + 0.05)

@@ -1,7 +1,7 @@
 """The Paint tab."""
 
 from apps.web.layout import Control, Example, Mode, Tab
-from core.paint.spec import DEFAULT_STROKES, PAINT
+from core.paint.spec import PAINT, strokes_for
 
 TAB = Tab(
     "Paint",
@@ -13,17 +13,18 @@ TAB = Tab(
             "Paint",
             [
                 Control("brush", "Brush", settings={"help": "Your own is a picture of one stroke."}),
-                Control("strokes", "Strokes", step=1, settings={"help": "", "unset": DEFAULT_STROKES}),
+                Control("fidelity", "Loose to faithful", step=0.05, settings={"help": ""}),
             ],
             more=[
+                Control("strokes", "Strokes", step=1, settings={"unset": strokes_for(0.5)}),
                 Control("refine", "Refine"),
                 Control("size", "Size", {"As the picture": None, "2,048": 2048, "4,096": 4096, "8,192": 8192}),
                 Control("seed", "Seed"),
             ],
             brushes=[Control("mask", "Mark for detail")],
             examples=[
-                Example("cat.jpg", "Oil", {"brush": "oil", "strokes": 2000}),
-                Example("coffee.jpg", "Watercolour", {"brush": "watercolour", "strokes": 1500}),
+                Example("cat.jpg", "Oil", {"brush": "oil"}),
+                Example("coffee.jpg", "Watercolour", {"brush": "watercolour"}),
                 Example("astronaut.jpg", "Pastel", {"brush": "pastel"}),
                 Example("rocket.jpg", "Flat", {"brush": "flat", "strokes": 800}),
             ],

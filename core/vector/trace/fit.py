@@ -95,7 +95,8 @@ def _fit_cubic(run: Points, allowed: Floats, leave: complex, enter: complex, tim
     for index in range(1, count):
         times[index] = times[index - 1] + abs(run[index] - run[index - 1])
     arc = times[count - 1] + 1e-9
-    times[:count] /= arc
+    for index in range(count):
+        times[index] /= arc
     worst = 0
     for _ in range(4):
         aa = ab = bb = ax = bx = 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.flats import root_of
 from core.system.arrays import Floats, Ints
-from core.system.threads import inline, kernel
+from core.system.threads import inline, kernel, parallel_map
 
 # A region's sums: pixels and colour, then what a linear ramp needs: x, y, xx, xy, yy, colour by x and colour by y.
 COUNT, COLOUR, X, Y, XX, XY, YY, COLOUR_X, COLOUR_Y = 0, 1, 5, 6, 7, 8, 9, 10, 14
@@ -17,6 +17,8 @@ RAMP_PRICE = 0.25
 RAMP_TRUST = 0.8
 """Below 1, because a ramp also explains three quarters of a hard edge, and blurs it."""
 _SHARE_PER_ROUND = 0.12
+_STRIPS = 2
+"""Their leaves are found side by side. It is not the number of cores, so that every machine gives one result."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,20 @@ class MergeTree:
 
 def build_tree(image: Floats, leaves: int) -> MergeTree:
     """Join the pixels of premultiplied RGBA into `leaves` regions, and record how those go on to become one."""
-    height, width = image.shape[:2]
-    labels = np.arange(height * width, dtype=np.int32).reshape(height, width)
-    sums = np.concatenate([np.ones((height * width, 1)), image.reshape(-1, 4)], axis=1, dtype=np.float64)
-    roots = _join(sums, *_borders(labels), leaves)[0]
-    labels = (np.cumsum(roots == np.arange(len(roots)), dtype=np.int32) - 1)[roots].reshape(height, width)
+    parts = np.array_split(image, _STRIPS if len(image) > 64 else 1)
+    strips = parallel_map(lambda part: _leaves(part, max(1, leaves * len(part) // len(image))), parts)
+    starts = np.cumsum([0, *(strip.max() + 1 for strip in strips)], dtype=np.int32)
+    labels = np.concatenate([strip + start for strip, start in zip(strips, starts, strict=False)])
     _, children, parents, gains = _join(region_sums(image, labels, labels.max() + 1), *_borders(labels), 1)
     return MergeTree(labels, children[::-1], parents[::-1], gains[::-1])
+
+
+def _leaves(image: Floats, count: int) -> Ints:
+    height, width = image.shape[:2]
+    pixels = np.arange(height * width, dtype=np.int32).reshape(height, width)
+    sums = np.concatenate([np.ones((height * width, 1)), image.reshape(-1, 4)], axis=1, dtype=np.float64)
+    roots = _join(sums, *_borders(pixels), count)[0]
+    return np.asarray((np.cumsum(roots == pixels.ravel(), dtype=np.int32) - 1)[roots].reshape(height, width))
 
 
 def _borders(labels: Ints) -> tuple[Ints, Ints, Floats]:
@@ -102,40 +111,64 @@ def _cost(loss: float, border: float) -> float:
     return loss / np.sqrt(4.0 + border)
 
 
-@kernel
 def _join(sums: Floats, first: Ints, second: Ints, borders: Floats, goal: int) -> tuple[Ints, Ints, Ints, Floats]:
     """Each round joins across the cheapest borders, in order: close to one heap of them all, and far faster."""
-    regions = len(sums)
-    roots = np.arange(regions).astype(np.int32)
-    bonus = np.array([_ramp_bonus(sums, region, region) for region in range(regions)])
-    children, parents, gains = np.empty(regions, np.int32), np.empty(regions, np.int32), np.empty(regions)
-    joined = 0
+    regions, joined = len(sums), 0
+    roots, bonus = np.arange(regions, dtype=np.int32), _bonuses(sums)
+    joins, gains = np.empty((regions, 2), np.int32), np.empty(regions)
     while regions - joined > goal:
         first, second, borders = _gather_borders(roots, first, second, borders)
-        costs = np.empty(len(first), np.float32)
-        for edge in range(len(first)):
-            costs[edge] = _cost(_loss(sums, bonus, first[edge], second[edge]), borders[edge])
+        costs = _costs(sums, bonus, first, second, borders)
         sample = np.sort(costs[:: 1 + len(costs) // 2000])
-        limit = sample[int(_SHARE_PER_ROUND * len(sample))]
+        limit = float(sample[int(_SHARE_PER_ROUND * len(sample))])
         cheap = np.flatnonzero(costs <= limit)
-        for edge in cheap if len(cheap) > 20_000 else cheap[np.argsort(costs[cheap], kind="mergesort")]:
-            parent, child = root_of(roots, first[edge]), root_of(roots, second[edge])
-            if parent == child or regions - joined <= goal:
-                continue
-            loss = _loss(sums, bonus, parent, child)
-            if _cost(loss, borders[edge]) > limit + 1e-3 * abs(limit) + 1e-9:
-                continue
-            if sums[child, COUNT] > sums[parent, COUNT]:
-                parent, child = child, parent
-            roots[child] = parent
-            for index in range(sums.shape[1]):
-                sums[parent, index] += sums[child, index]
-            bonus[parent] = _ramp_bonus(sums, parent, parent)
-            children[joined], parents[joined], gains[joined] = child, parent, loss
-            joined += 1
-    for region in range(regions):
-        roots[region] = root_of(roots, region)
-    return roots, children[:joined], parents[:joined], gains[:joined]
+        order = cheap if len(cheap) > 20_000 else cheap[np.argsort(costs[cheap], kind="stable")]
+        room = slice(joined, regions - goal)
+        joined += _join_across(sums, bonus, roots, first, second, borders, order, limit, joins[room], gains[room])
+    while not np.array_equal(roots, higher := roots[roots]):
+        roots = higher
+    return roots, joins[:joined, 0], joins[:joined, 1], gains[:joined]
+
+
+@kernel
+def _bonuses(sums: Floats) -> Floats:
+    bonus = np.empty(len(sums))
+    for region in range(len(sums)):
+        bonus[region] = _ramp_bonus(sums, region, region)
+    return bonus
+
+
+@kernel
+def _costs(sums: Floats, bonus: Floats, first: Ints, second: Ints, borders: Floats) -> Floats:
+    costs = np.empty(len(first), np.float32)
+    for edge in range(len(first)):
+        costs[edge] = _cost(_loss(sums, bonus, first[edge], second[edge]), borders[edge])
+    return costs
+
+
+@kernel
+def _join_across(
+    sums: Floats, bonus: Floats, roots: Ints, first: Ints, second: Ints, borders: Floats, order: Ints, limit: float,
+    joins: Ints, gains: Floats,
+) -> int:  # fmt: skip
+    """Fills `joins` with children and parents, while there is room. Returns how many."""
+    joined = 0
+    for edge in order:
+        parent, child = root_of(roots, first[edge]), root_of(roots, second[edge])
+        if parent == child or joined == len(joins):
+            continue
+        loss = _loss(sums, bonus, parent, child)
+        if _cost(loss, borders[edge]) > limit + 1e-3 * abs(limit) + 1e-9:
+            continue
+        if sums[child, COUNT] > sums[parent, COUNT]:
+            parent, child = child, parent
+        roots[child] = parent
+        for index in range(sums.shape[1]):
+            sums[parent, index] += sums[child, index]
+        bonus[parent] = _ramp_bonus(sums, parent, parent)
+        joins[joined, 0], joins[joined, 1], gains[joined] = child, parent, loss
+        joined += 1
+    return joined
 
 
 @kernel

@@ -105,9 +105,10 @@ def _trace(
 ) -> list[Points]:
     """Walk the cracks between pixels with the shape on the right, and fit curves to their midpoints."""
     rows, columns = mask.shape
-    inside = np.zeros((rows + 2, columns + 2), np.bool_)
-    inside[1:-1, 1:-1] = mask
-    walked = np.zeros((rows + 2, columns + 2), np.bool_)
+    inside, walked = np.zeros((rows + 2, columns + 2), np.bool_), np.zeros((rows + 2, columns + 2), np.bool_)
+    for row in range(rows):
+        for column in range(columns):
+            inside[row + 1, column + 1] = mask[row, column]
     loops = [np.empty((0, 3), np.complex128) for _ in range(0)]
     for start_row in range(1, rows + 1):
         for start_column in range(1, columns + 1):

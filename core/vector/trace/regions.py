@@ -144,7 +144,7 @@ def _ramps(sums: Floats) -> tuple[Floats, Floats, Bools]:
     opacity = middle[:, None, 3:]
     alpha = np.where(np.abs(opacity - 0.5) > 0.47, opacity.round(), ends[..., 3:])
     stops = np.concatenate([ends[..., :3] / np.maximum(ends[..., 3:], 1e-3), alpha], -1).clip(0, 1)
-    return stops, np.moveaxis(frames, -1, 0), slopes.any((1, 2))
+    return stops, np.moveaxis(frames, -1, 0), np.asarray(slopes.any((1, 2)))
 
 
 @kernel
