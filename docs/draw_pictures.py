@@ -36,10 +36,9 @@ def main() -> None:
         "edit": ("astronaut.jpg", {"prompt": "zombie"}),
         "pattern": ("strawberry-thief.jpg", {"area": "tile"}),
         "paint": ("cat.jpg", {}),
-        "colorize": ("witches-toned.png", {"reference": EXAMPLES / "witches.jpg"}),
-        "garment": ("shirt.png", {"seed": 6}),
+        "screen": ("witches.jpg", {}),
+        "garment": ("jacket.png", {"color": "#7a3247"}),
         "trace": ("logo.jpg", {"recolor": "#e2553d=#2a9d8f"}),
-        "screen": ("comic.png", {}),
     }
     pairs = {
         name: pair(file, getattr(limner, name)(EXAMPLES / file, **values)) for name, (file, values) in jobs.items()

@@ -181,6 +181,7 @@ def test_colourways_are_chosen_steered_and_taken_further_and_a_click_selects(pag
 
 def test_thirty_quick_runs_each_offer_their_own_result(page, files):
     open_tab(page, "Paint", files / "small.png")
+    page.get_by_text("More options").click()
     for strokes in range(1, 31):
         page.get_by_label("Strokes", exact=True).fill(str(strokes))
         button(page, "Paint").click()
@@ -198,7 +199,7 @@ def test_thirty_quick_runs_each_offer_their_own_result(page, files):
 def test_every_onward_button_sends_the_result_on_screen(page):
     open_tab(page, "Paint")
     button(page, "Oil").click()
-    finished(page, "2,000 strokes")
+    finished(page, "1,400 strokes")
     for target, kind in (
         ("Vector edit", "svg"),
         ("Pattern", "svg"),
@@ -210,7 +211,7 @@ def test_every_onward_button_sends_the_result_on_screen(page):
         button(page, f"→ {target}").click()
         expect(page.locator(".form")).to_contain_text(f"cat-paint.{kind}")
         expect(page.get_by_role("alert")).to_have_count(0)
-    press_and_wait(page, "1 path and 2,000 copies")
+    press_and_wait(page, "1 path and 1,400 copies")
     button(page, "→ Paint").click()
     expect(page.locator(".form")).to_contain_text("cat-paint-trace.svg")
     expect(button(page, "PNG")).to_have_count(0)
