@@ -131,7 +131,7 @@ def test_flat_removes_tone_and_keeps_lines():
 @pytest.mark.parametrize("kind", ["dots", "lines", "cross", "sand"])
 def test_encoding_and_decoding_keeps_density_and_kind(kind):
     page = made(screen, ScreenOptions(tones=kind), picture_of(boxes(170, 110)))[..., 0]
-    again = made(retone, RetoneOptions(), picture_of(page))[..., 0][..., 0]
+    again = made(retone, RetoneOptions(), picture_of(page))[..., 0]
     assert set(np.unique(again)) == {0, 255}
     for box in (LEFT, RIGHT):
         assert again[box].mean() == pytest.approx(page[box].mean(), abs=0.03 * 255)

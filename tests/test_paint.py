@@ -94,6 +94,14 @@ def test_strokes_bend_and_taper_and_their_json_draws_them_again(brush, tmp_path)
     assert "bend" not in strokes(limner.paint(tmp_path / "strokes.json", brush="flat"))[0]
 
 
+@pytest.mark.parametrize("brush", BRUSHES[:3])
+def test_the_svg_opens_again_with_every_stroke_a_copy(brush):
+    svg = painted(brush=brush, strokes=120).encode("svg")
+    again = limner.trace(svg).encode("svg")
+    assert (again.count(b"<use"), again.count(b"<pattern")) == (svg.count(b"<use"), svg.count(b"<pattern"))
+    assert np.abs(drawn(again) - drawn(svg)).mean() < 1e-3
+
+
 def one_stroke(brush, **fields):
     stroke = {"x": 100, "y": 100, "w": 160, "h": 40, "angle": 0, "color": "#808080", "opacity": 1} | fields
     painting = {"width": 200, "height": 200, "brush": brush, "edition": 2, "background": "#ffffff", "strokes": [stroke]}
@@ -172,7 +180,8 @@ def test_size_draws_the_same_strokes_again():
 def test_it_builds_up_from_coarse_to_fine():
     *previews, result = paint(PHOTO, PaintOptions(strokes=600))
     assert sum(isinstance(preview, Preview) and preview.milestone for preview in previews) == 5
-    errors = [np.abs(preview.view() / 255 - PHOTO.floats((512, 341))[..., :3]).mean() for preview in previews[:9]]
+    # The first seven passes add strokes, and the rest exchange them.
+    errors = [np.abs(preview.view() / 255 - PHOTO.floats((512, 341))[..., :3]).mean() for preview in previews[:7]]
     assert errors == sorted(errors, reverse=True)
     assert Image.open(io.BytesIO(result.encoders["webp"]())).n_frames > 20
 

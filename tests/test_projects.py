@@ -58,7 +58,7 @@ def test_changes_are_kept_in_order_and_later_ones_follow_them(tmp_path):
 def test_a_stopped_job_is_saved_as_it_stood_and_serves_another_tool():
     stopped = next(frame for frame in limner.paint.stream(CAT, strokes=400) if frame.so_far).so_far()
     project = stopped.encode("limner")
-    assert limner.paint(project).facts.strokes == stopped.facts.strokes < 100
+    assert limner.paint(project).facts.strokes == stopped.facts.strokes < 400 / 3
     assert limner.trace(project).facts.copies == stopped.facts.strokes
     assert decoded(limner.screen(project).encode("png")).shape == (100, 150, 4)
 

@@ -27,12 +27,12 @@ _PASSES = (
     (30, 0.01), (16, 0.04), (10, 0.12), (7, 0.25), (5, 0.5), (3.6, 0.8), (2.8, 1.2), (3.6, 1.2), (2.1, 1.2),
     (2.8, 1.12),
 )  # fmt: skip
-SCALES = (0, 2, 4, 6, 8)
+SCALES = (0, 1, 3, 5, 8)
 """The passes at which the patches have about halved: the paper's scales."""
 _PATCHES_PER_STROKE = 0.1
 _SHORTLIST = 6
 """Proposals that are nudged, for each that is laid."""
-_DROP_BELOW = -2.0
+_DROP_BELOW = -4.0
 
 
 def random_proposer(rng: np.random.Generator, count: int = QUERIES) -> Proposer:

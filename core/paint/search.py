@@ -90,8 +90,14 @@ def _confine(stroke: Floats, limits: Limits) -> None:
         stroke[ANGLE], stroke[BEND], stroke[TAPER] = stroke[ANGLE] + math.pi, -stroke[BEND], -stroke[TAPER]
     # A stubby stroke that bent as far as a long one would be a chevron.
     bend = MOST_BEND * min(1.0, stroke[LENGTH] / (5 * stroke[WIDTH])) * limits.curved
-    stroke[BEND] = min(max(stroke[BEND], -bend), bend)
-    stroke[TAPER] = min(max(stroke[TAPER], LEAST_TAPER), MOST_TAPER) * limits.curved
+    bend, taper = min(max(stroke[BEND], -bend), bend), min(max(stroke[TAPER], LEAST_TAPER), MOST_TAPER) * limits.curved
+    if bend != stroke[BEND]:
+        # Straightened, it keeps to its mean course.
+        across = (stroke[BEND] - bend) * stroke[LENGTH] / 3
+        stroke[X] -= across * math.sin(stroke[ANGLE])
+        stroke[Y] += across * math.cos(stroke[ANGLE])
+    stroke[WIDTH] = max(finest, stroke[WIDTH] * (1 - max(stroke[TAPER] - taper, 0.0) / 3))
+    stroke[BEND], stroke[TAPER] = bend, taper
 
 
 @inline

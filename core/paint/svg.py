@@ -13,58 +13,63 @@ from core.paint.brushes import Brush
 from core.paint.painting import Painting
 from core.paint.prints import ACROSS, ALONG
 from core.system.arrays import Bools, Floats
-from core.vector.svg.write import SvgWriter
+from core.vector.scene import Fill, Scene, Shape, polygon
+from core.vector.svg.write import SvgPart, SvgWriter, use_of
 
-_ALPHA_LEVELS, _RELIEF_LEVELS = 5, 2
+_ALPHA_LEVELS, _RELIEF_LEVELS, _GRAIN_LEVELS, _THICKNESSES = 5, 2, 3, 3
 
 
 def write_svg(painting: Painting, canvas: Canvas) -> str:
     """The painting's markup."""
     writer, brush, (across, down) = SvgWriter(canvas), painting.brush, canvas.stretch
-    marks, background = painting.marks(), hex_colour(painting.background)
-    drawings, drawing_of = np.unique(marks[:, [0, 2, 3]], axis=0, return_inverse=True)
+    marks, depths = painting.marks(), np.round(painting.thickness * _THICKNESSES) / _THICKNESSES
+    drawings, drawing_of = np.unique(np.column_stack([marks[:, [0, 2, 3]], depths]), axis=0, return_inverse=True)
     lines = [
-        f'<rect id="background" {writer.extent} fill="{background}"/>',
+        f'<rect id="background" {writer.extent} fill="{hex_colour(painting.background)}"/>',
         '<g id="strokes"' + f' fill-opacity="{brush.opacity:g}"' * (not brush.prints and brush.opacity < 1) + ">",
     ]
-    rows = zip(
-        painting.strokes.tolist(), painting.hex_colours(), painting.thickness, marks.tolist(), drawing_of, strict=True
-    )
-    for (x, y, length, breadth, angle, bend, _), colour, thickness, (_, mirrored, sag, _), drawing in rows:
+    rows = zip(painting.strokes.tolist(), painting.hex_colours(), marks.tolist(), drawing_of, strict=True)
+    for (x, y, length, breadth, angle, bend, _), colour, (_, mirrored, sag, _), drawing in rows:
         place, side = f"translate({x * across:.6g} {y * down:.6g}) rotate({np.degrees(angle):.2f})", 1 - 2 * mirrored
         if brush.prints:
             # The print's sag is rounded, and this shares the difference between its middle and its ends.
             place += f" translate(0 {(bend * length - side * sag * breadth) / 3:.3g})" * bool(bend)
             place += f" scale({length / ALONG:.4g} {side * breadth / ACROSS:.4g})"
-            relief = f' fill-opacity="{thickness:g}"' * bool(thickness < 1)
-            lines.append(f'<use xlink:href="#print-{drawing}" fill="{colour}"{relief} transform="{place}"/>')
+            lines.append(f'<use xlink:href="#print-{drawing}" fill="{colour}" transform="{place}"/>')
         else:
             box = f'x="{-length / 2:.5g}" y="{-breadth / 2:.5g}" width="{length:.5g}" height="{breadth:.5g}"'
             lines.append(f'<rect {box} fill="{colour}" transform="{place}"/>')
     lines.append("</g>")
-    for number, (index, sag, taper) in enumerate(drawings if brush.prints else ()):
-        paths = (f'<path d="{_data(loops, sag, taper)}" {paint}/>' for loops, paint in _layers(brush, int(index)))
+    for number, (index, sag, taper, depth) in enumerate(drawings if brush.prints else ()):
+        paths = (
+            f'<path d="{_data(loops, sag, taper)}"'
+            + (
+                f' fill="{colour}" fill-opacity="{opacity * depth:.3f}"/>'
+                if colour
+                else f' fill-opacity="{opacity:.3f}"/>'
+            )
+            for loops, colour, opacity in _layers(brush, int(index))
+        )
         writer.definitions.append(f'<g id="print-{number}" fill-rule="evenodd">{"".join(paths)}</g>')
     if brush.transparent:
-        writer.definitions.append(_grain(paper.texel_size(painting.width, painting.height), background))
-        lines.append(f'<rect id="paper" {writer.extent} fill="url(#grain)"/>')
+        lines += ['<g id="paper">', _grain(writer, painting), "</g>"]
     return writer.document(lines)
 
 
-def _grain(texel: float, colour: str) -> str:
-    side, step = paper.TILE, float(paper.tile().max()) / 3
-    layers = (_data(_loops(paper.tile() > (level + 0.5) * step, 0.8, 4)) for level in range(3))
-    paths = "".join(
-        f'<path d="{data}" fill="{colour}" fill-rule="evenodd" fill-opacity="{step:.3f}"/>' for data in layers
-    )
-    box = f'width="{side}" height="{side}" patternUnits="userSpaceOnUse"'
-    moved = f'<g transform="translate({side // 2} {side // 2})">{paths}</g>'
-    return f'<pattern id="grain" {box} patternTransform="scale({texel:.5g})">{moved}</pattern>'
+def _grain(writer: SvgWriter, painting: Painting) -> str:
+    """Contours of the paper's tile, as a pattern."""
+    side, step = paper.TILE, float(paper.tile().max()) / _GRAIN_LEVELS
+    fill = Fill(np.append(painting.background, step)[None])
+    levels = (_loops(paper.tile() > (level + 0.5) * step, 0.8, 4) for level in range(_GRAIN_LEVELS))
+    shapes = [Shape([polygon(loop + side / 2) for loop in loops], fill, "grain", even_odd=True) for loops in levels]
+    writer.define_symbol("grain", "Paper grain", SvgPart(Scene.pack(side, side, shapes), side))
+    scale = np.diag([*[paper.texel_size(painting.width, painting.height)] * 2, 1])
+    return writer.tiled("sheet", [use_of("grain", (0, 0, side, side))], (side, side), scale)
 
 
 @lru_cache(32)
-def _layers(brush: Brush, index: int) -> list[tuple[list[Floats], str]]:
-    """Contours of the print's alpha in the stroke's own colour, then of its relief in white and black."""
+def _layers(brush: Brush, index: int) -> list[tuple[list[Floats], str, float]]:
+    """Contours, each with its colour and opacity: the print's alpha in no colour, then its relief."""
     mark, opacity, layers, built = brush.prints[index], brush.opacity, [], 0.0
     is_solid = np.abs(mark.alpha - 0.5).mean() > 0.42
     levels = (
@@ -74,15 +79,13 @@ def _layers(brush: Brush, index: int) -> list[tuple[list[Floats], str]]:
     )
     for level in np.unique(levels.round(2)):
         loops, step = _loops(mark.alpha * opacity > (built + level * opacity) / 2), level * opacity - built
-        layers.append((loops, f'fill-opacity="{step / (1 - built):.3f}"'))
+        layers.append((loops, "", step / (1 - built)))
         built += step
     for sign, colour in ((1, "#fff"), (-1, "#000")):
         relief = sign * (mark.relief * mark.alpha - mark.shadow) * opacity
         if (relief > 0.01).any():
             step = np.quantile(relief[relief > 0.01], 0.85) / _RELIEF_LEVELS
-            # These layers inherit the stroke's fill-opacity, which so sets its thickness.
-            paint = f'fill="{colour}" {"opacity" if brush.thick else "fill-opacity"}="{step:.3f}"'
-            layers += [(_loops(relief > (level + 0.5) * step), paint) for level in range(_RELIEF_LEVELS)]
+            layers += [(_loops(relief > (level + 0.5) * step), colour, step) for level in range(_RELIEF_LEVELS)]
     return layers
 
 

@@ -101,6 +101,8 @@ def _harvest(data: Path) -> Arrays:
     train: list[Path] = []
     held_out: list[Path] = []
     for name, crops in _CROPS.items():
+        if name == "garments" and not (data / name).exists():
+            continue
         files, kept = split(data / name)
         train += [files[index] for index in rng.integers(len(files), size=min(crops, 4 * len(files)))]
         held_out += kept[:: max(1, len(kept) // 6)]
