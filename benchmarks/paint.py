@@ -52,10 +52,10 @@ def main(
     painted(photos[0], strokes=50, refine=True)
     methods: dict[str, Callable[[Picture], Floats]] = {
         "flat": painted,
-        **{f"flat, random x{times}": partial(painted, blind=times) for times in (1, 3)},
+        **{f"flat, random x{times}": partial(painted, blind=times) for times in (1, 8)},
         **{f"flat, random, {count} strokes": partial(painted, blind=1, strokes=count) for count in (2000, 2800)},
         **{brush: partial(painted, brush=brush) for brush in ("oil", "watercolour", "pastel")},
-        "oil, random x3": partial(painted, brush="oil", blind=3),
+        "oil, random x8": partial(painted, brush="oil", blind=8),
         "oil, fidelity 1": partial(painted, brush="oil", fidelity=1),
         "flat, refined": partial(painted, refine=True),
     }

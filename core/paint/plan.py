@@ -30,9 +30,9 @@ _PASSES = (
 SCALES = (0, 1, 3, 5, 8)
 """The passes at which the patches have about halved: the paper's scales."""
 _PATCHES_PER_STROKE = 0.1
-_SHORTLIST = 6
+_SHORTLIST = 3
 """Proposals that are nudged, for each that is laid."""
-_DROP_BELOW = -4.0
+_DROP_BELOW = -2.0
 
 
 def random_proposer(rng: np.random.Generator, count: int = QUERIES) -> Proposer:
