@@ -246,3 +246,9 @@ def test_a_mirror_that_exchanges_two_inks_keeps_every_shape(size):
     art = (y >= 37) ^ (x >= 37) ^ (np.hypot(y - 18, np.abs(x - 36.5) - 18) < 9)
     traced = decoded(limner.trace(np.uint8(60 + 160 * art)).encode("png"))[..., 0]
     assert ((traced > 140) != art).mean() < 0.01
+
+
+def test_a_straight_edge_is_not_bent_by_a_speck_at_its_end():
+    svg = limner.trace(ROOT / "tests/faults/logo-q75.jpg").encode("svg")
+    red = drawn(svg)[110:130, 124:205, 0] > 0.55
+    assert np.ptp(red.sum(0)) <= 1

@@ -35,6 +35,9 @@ def polished(curves: Curves, band: Band | None, tolerances: Floats, steps: int) 
     border = (sides == OUTSIDE).any(1)
     pinned = np.zeros((nodes.max() + 1, 2), bool)
     pinned[nodes[border & (chords.real == 0)], 0] = pinned[nodes[border & (chords.imag == 0)], 1] = True
+    # A piece so short that polishing can turn it right round must not steer a far longer neighbour.
+    shorter, longer = np.sort(np.abs([chords, chords[following]]), axis=0)
+    curves = curves._replace(is_smooth=curves.is_smooth & ((shorter > 2 * _LEASH) | (longer < 15 * shorter)))
     if band is None:
         # Nothing would bring a long curve back, once a short neighbour had swung its handle round.
         arriving, leaving = points[:, 3] - points[:, 2], (points[:, 1] - points[:, 0])[following]
