@@ -54,7 +54,7 @@ CASES = (
     ("clipart/dinosauro_architetto_fra_01.svg", "a red dragon"),
     ("clipart/flowerandpot_daniel_ste_r.svg", "a sunflower"),
 )
-GROUPS = ("Photos, tuned on", "Flat art, tuned on", "Other photos", "Flat art, not tuned on")
+GROUPS = ("Photos, tuned on", "Flat art, tuned on", "Other photos", "Other flat art")
 """Of six cases each."""
 LETTERING = {
     6: (((0, 0.62, 1, 0.75), "HARBOR & SONS"), ((0, 0.815, 1, 0.94), "Coffee Roasters · Est. 1987")),

@@ -1,11 +1,8 @@
-"""Painting's error and speed: with the predictor, with random proposals, and against Geometrize."""
+"""Painting's error and speed: with the predictor, and with random proposals."""
 
-import subprocess
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import typer
@@ -20,15 +17,6 @@ from core.paint.spec import PaintOptions
 from core.system.arrays import Floats
 from core.tool import result_of
 
-_GEOMETRIZE = """
-const {Bitmap, ImageRunner, ShapeTypes} = require("geometrizejs"), fs = require("fs"), file = process.argv[1];
-const runner = new ImageRunner(Bitmap.createFromByteArray(256, 256, [...fs.readFileSync(file)]));
-const options = {shapeTypes: [ShapeTypes.ROTATED_RECTANGLE], alpha: 255};
-Object.assign(options, {candidateShapesPerStep: 50, shapeMutationsPerStep: 100});
-for (let shape = 0; shape < 1000; shape++) runner.step(options);
-fs.writeFileSync(file, Buffer.from(runner.getImageData().data.flatMap((p) => [p >> 24, p >> 16, p >> 8, p])));
-"""
-
 
 def painted(picture: Picture, brush: str = "flat", blind: int = 0, **options: Any) -> Floats:
     """Our painting, by way of its PNG. With `blind`, from random proposals: so many times the predictor's."""
@@ -36,17 +24,7 @@ def painted(picture: Picture, brush: str = "flat", blind: int = 0, **options: An
     return decoded(result_of(paint(picture, PaintOptions(**options), brush, propose=propose)).encoders["png"]())
 
 
-def geometrized(picture: Picture, folder: Path) -> Floats:
-    """1,000 opaque rotated rectangles, from the geometrizejs that is installed in `folder`."""
-    with tempfile.NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(picture.pixels().tobytes())
-        subprocess.run(["node", "-e", _GEOMETRIZE, file.name], cwd=folder, check=True)
-        return np.fromfile(file.name, np.uint8).reshape(256, 256, 4)[..., :3] / 255
-
-
-def main(
-    data: Data, geometrize: Annotated[Path | None, typer.Option(help="A folder with geometrizejs installed.")] = None
-) -> None:
+def main(data: Data) -> None:
     """Warm, at 512 px."""
     photos = [at_size(file) for file in sorted((data / "photos").iterdir())]
     painted(photos[0], strokes=50, refine=True)
@@ -65,18 +43,6 @@ def main(
         pairs = [(painting, on_white(photo.floats())) for painting, photo in zip(paintings, photos, strict=True)]
         error = float(np.mean([np.abs(painting - target).mean() for painting, target in pairs]))
         row(name, error, np.mean([perceptual_distance(*pair) for pair in pairs]), np.mean(times))
-    if geometrize is not None:
-        row("256 px, 1,000 strokes", "Our L1, refined", "Seconds", "Geometrize's L1", "Seconds")
-        for name in ("dog.jpg", "city.jpg"):
-            small = at_size(data / "photos" / name, 256)
-            runs = (
-                timed(partial(painted, small, strokes=1000, refine=True)),
-                timed(partial(geometrized, small, geometrize)),
-            )
-            row(
-                name,
-                *(x for image, time in runs for x in (float(np.abs(image - on_white(small.floats())).mean()), time)),
-            )
 
 
 if __name__ == "__main__":
