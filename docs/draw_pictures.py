@@ -36,7 +36,7 @@ def main() -> None:
         "edit": ("astronaut.jpg", {"prompt": "zombie"}),
         "pattern": ("strawberry-thief.jpg", {"area": "tile"}),
         "paint": ("cat.jpg", {}),
-        "screen": ("witches.jpg", {}),
+        "screen": ("witches.jpg", {"dpi": 600}),
         "garment": ("jacket.png", {"color": "#7a3247"}),
         "trace": ("logo.jpg", {"recolor": "#e2553d=#2a9d8f"}),
     }
