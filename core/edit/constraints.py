@@ -72,12 +72,6 @@ def box_map(goal: Goal, size: tuple[int, int]) -> Floats:
     return cv2.GaussianBlur(inside, (0, 0), 0.5 + 0.03 * min(width, height))
 
 
-def sample(field: Floats, points: Floats) -> Floats:
-    """The (H, W) field at the pixels under `points` (..., 2)."""
-    x, y = np.moveaxis(points.clip(0, np.array(field.shape[1::-1]) - 1).astype(int), -1, 0)
-    return np.asarray(field[y, x])
-
-
 def visible_means(scene: Scene, fields: Sequence[Floats]) -> tuple[Floats, Floats]:
     """How many pixels each colour stop shows on, and the mean there of each (H, W) field: (S,) and (S, fields)."""
     raster = Raster(scene)

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from core.edit.constraints import Constraints, sample, visible_means
+from core.edit.constraints import Constraints, visible_means
 from core.edit.guidance import Loss
 from core.edit.recipe import Parameters, Problem
 from core.edit.views import SQUARE, Goal, View, whole_view
+from core.media.pixels import sample
 from core.vector.raster import Gradients
 from core.vector.scene import Scene
 

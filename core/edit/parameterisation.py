@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.edit.constraints import Constraints, box_map, sample, stiffness, visible_means
+from core.edit.constraints import Constraints, box_map, stiffness, visible_means
 from core.edit.parameter import AdamParameter
 from core.edit.views import Goal
+from core.media.pixels import sample
 from core.system.arrays import Floats
 from core.vector.raster import Gradients
 from core.vector.rig import Rig

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from core.edit.constraints import Constraints, as_seen, backdrop_of, box_map, constraints_of, sample, visible_means
+from core.edit.constraints import Constraints, as_seen, backdrop_of, box_map, constraints_of, visible_means
 from core.edit.flat.cut import cut_along
 from core.edit.flat.geometry import with_more_nodes
 from core.edit.flat.lettering import Word, lettered, words_in
@@ -18,7 +18,7 @@ from core.edit.zone import Zone
 from core.errors import LimnerError, OptionError
 from core.media.canvas import Canvas
 from core.media.picture import Picture
-from core.media.pixels import to_bytes
+from core.media.pixels import sample, to_bytes
 from core.media.strips import pages_in, with_page_area
 from core.system.arrays import Floats
 from core.tool import Stage

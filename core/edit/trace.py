@@ -114,5 +114,5 @@ def _finished(
 
 def _lacks_detail(scene: Scene, picture: Picture) -> bool:
     size = shrunk_to_page_area(picture.size, 700**2)
-    wrong = np.abs(on_white(render(scene.resized(*size)) - picture.floats(size)) - 1) > _VISIBLE_ERROR
+    wrong = np.abs(on_white(render(scene.resized(*size))) - on_white(picture.floats(size))) > _VISIBLE_ERROR
     return bool((wrong[..., 0] | wrong[..., 1] | wrong[..., 2]).mean() > _VISIBLE_SHARE)

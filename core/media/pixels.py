@@ -33,6 +33,12 @@ def on_white(image: Floats) -> Floats:
     return image[..., :3] + (1 - image[..., 3:])
 
 
+def sample(field: Floats, points: Floats) -> Floats:
+    """The (H, W) field at the pixels under `points` (..., 2)."""
+    x, y = np.moveaxis(points.clip(0, np.array(field.shape[1::-1]) - 1).astype(int), -1, 0)
+    return np.asarray(field[y, x])
+
+
 def to_bytes(image: Floats) -> Pixels:
     """Floats from 0 to 1, rounded to 8 bits."""
     return (image * 255 + 0.5).clip(0, 255).astype(np.uint8)

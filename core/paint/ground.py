@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from core.media.pixels import sample
 from core.paint.geometry import COLUMNS, completed
 from core.system.arrays import Floats
 
@@ -33,19 +34,19 @@ def underpainting(target: Floats, flow: Floats, count: int, rng: np.random.Gener
     if not count or not rows * columns:
         return np.empty((0, COLUMNS), np.float32)
     row, column = np.divmod(rng.permutation(count := rows * columns), columns)
-    centres = (column + rng.random(count)) * width / columns + 1j * (row + rng.random(count)) * height / rows
-    angle, length = under(flow, centres.real, centres.imag), spacing * rng.uniform(2.6, 4.2, count)
-    ends = centres + np.outer([1, -1], length / 2 * np.exp(1j * angle))
-    ahead, behind = np.angle(np.exp(2j * (under(flow, ends.real, ends.imag) - angle))) / 2
+    places = np.column_stack(
+        [(column + rng.random(count)) * width / columns, (row + rng.random(count)) * height / rows]
+    )
+    angle, length = sample(flow, places), spacing * rng.uniform(2.6, 4.2, count)
+    ends = places + np.multiply.outer([1, -1], length[:, None] / 2 * np.column_stack([np.cos(angle), np.sin(angle)]))
+    ahead, behind = np.angle(np.exp(2j * (sample(flow, ends) - angle))) / 2
     bend = ((ahead - behind) / 8 + rng.normal(0, 0.03, count)).clip(-0.18, 0.18)
     # One that would run into another colour stops short.
-    change = np.abs(under(target, ends.real, ends.imag) - under(target, centres.real, centres.imag)).max((0, 2))
+    change = np.abs(sample(target, ends) - sample(target, places)).max((0, 2))
     length *= np.interp(change, (0.15, 0.4), (1, 0.5))
     way = rng.choice([-1, 1], count)
     shape = length, spacing * rng.uniform(0.65, 1, count), angle + np.pi * (way < 0) + rng.normal(0, 0.1, count)
-    return np.column_stack([centres.real, centres.imag, *shape, bend * way, rng.uniform(0.25, 0.7, count)]).astype(
-        np.float32
-    )
+    return np.column_stack([places, *shape, bend * way, rng.uniform(0.25, 0.7, count)]).astype(np.float32)
 
 
 def flow_of(picture: Floats, span: float) -> Floats:
@@ -59,8 +60,3 @@ def flow_of(picture: Floats, span: float) -> Floats:
     smooth = sum(share * cv2.GaussianBlur(planes, (0, 0), sigma) for share, sigma in ((1, 2.5), (0.5, 14)))
     cos, sin = cv2.split(cv2.resize(smooth, picture.shape[1::-1]))
     return np.asarray(np.arctan2(sin - 1e-3, cos + 5e-4) / 2, np.float32)
-
-
-def under(field: Floats, x: Floats, y: Floats) -> Floats:
-    """The (H, W) field at those places."""
-    return np.asarray(field[y.clip(0, len(field) - 1).astype(int), x.clip(0, field.shape[1] - 1).astype(int)])

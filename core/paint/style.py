@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from core.media.faces import find_faces
-from core.media.pixels import from_lab, lab
+from core.media.pixels import from_lab, lab, sample
 from core.paint import paper
 from core.paint.brushes import Brush
 from core.paint.fitter import StrokeFitter
 from core.paint.geometry import X, Y
-from core.paint.ground import flow_of, ground, under, underpainting
+from core.paint.ground import flow_of, ground, underpainting
 from core.paint.painting import Painting
 from core.paint.search import MIN_ELONGATION, MIN_WIDTH, Limits, rectangles
 from core.system.arrays import Floats
@@ -93,7 +93,7 @@ class Style:
         )
 
     def _care_at(self, strokes: Floats) -> Floats:
-        return under(self._care, strokes[:, X], strokes[:, Y])
+        return sample(self._care, strokes[:, [X, Y]])
 
 
 def _faces_in(photo: Floats) -> Floats:

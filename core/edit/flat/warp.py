@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 import torch
 
-from core.edit.constraints import Constraints, sample
+from core.edit.constraints import Constraints
 from core.edit.flat.geometry import Points, as_complex, circles_of, copied, mirrors_of, repeats_of, straight_lines
 from core.edit.flat.lettering import Word, lettered, words_in
 from core.edit.parameter import AdamParameter
-from core.media.pixels import fitted, on_white
+from core.media.pixels import fitted, on_white, sample
 from core.system.arrays import Bools, Floats, Pixels
 from core.vector.raster import Gradients, render
 from core.vector.rig import Rig
