@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 from gradio_client import Client, handle_file
+from PIL import Image, ImageChops
 from playwright.sync_api import Page
 
 from apps.web.jobs import paced
@@ -105,11 +106,14 @@ def by_page(page: Page, tool: Tool[Any], file: Path) -> Sequence[float]:
     return seconds
 
 
-def _typical(measure: Callable[[], Any]) -> Any:
+def _typical(tool: Tool[Any], file: Path, measure: Callable[[Path], Any]) -> Any:
     """The median of five, or of as many as fit in four seconds."""
-    deadline, runs = time.monotonic() + 4, [measure()]
+    deadline, runs = time.monotonic() + 4, list[Any]()
     while len(runs) < 5 and time.monotonic() < deadline:
-        runs.append(measure())
+        if tool.remembers:
+            # It would know the page again, and skip most of its work.
+            ImageChops.offset(Image.open(file), 1).save(file, quality=92)
+        runs.append(measure(file))
     return np.median(runs, axis=0)
 
 
@@ -124,7 +128,7 @@ def measure(
     """A row of warm figures for each file, and one of cold figures for the first. Each cold job has a new server."""
 
     def seconds(work: Peer, file: Path) -> float:
-        return float(_typical(lambda: timed(partial(work, file))[1]))
+        return float(_typical(tool, file, lambda each: timed(partial(work, each))[1]))
 
     with serving(folder) as url:
         cold_api = by_api(Client(url, verbose=False, download_files=folder), tool, files[0])[1]
@@ -134,8 +138,11 @@ def measure(
         client, commands = Client(url, verbose=False, download_files=folder), [by_command(tool, f) for f in files]
         alone(tool, files[0])
         for file, command in zip(files, commands, strict=True):
-            own, share = seconds(partial(alone, tool), file), _typical(partial(streaming, tool, file))
-            timings = *_typical(partial(by_api, client, tool, file)), *_typical(partial(by_page, page, tool, file))
+            own, share = seconds(partial(alone, tool), file), _typical(tool, file, partial(streaming, tool))
+            timings = (
+                *_typical(tool, file, partial(by_api, client, tool)),
+                *_typical(tool, file, partial(by_page, page, tool)),
+            )
             warm.append([tool.name, file.stem, own, f"{share:.0%}", *timings, *command, _peak(folder)])
         ratio = "" if peer is None else seconds(peer, files[0]) / warm[0][2]
     return warm, [tool.name, ready, cold_api, cold_page, ratio]

@@ -18,15 +18,24 @@ from benchmarks.studio import server_of, serving
 from core.tool import EXAMPLES
 
 Job = tuple[str, str, dict[str, Any]]
-_SLOW: list[Job] = [("edit", "horse.png", {"prompt": "zebra", "quality": "draft", "formats": ["svg"]})]
+_SLOW: list[Job] = [
+    ("edit", "horse.png", {"prompt": "zebra", "quality": "draft", "formats": ["svg"]}),
+    ("edit", "cat.jpg", {"prompt": "tiger", "quality": "draft", "formats": ["svg"]}),
+]
 _OTHERS: list[Job] = [
     ("trace", "coffee.jpg", {"formats": ["svg"]}),
+    ("trace", "logo.jpg", {"formats": ["svg"]}),
     ("pattern", "medallion.png", {"formats": ["svg"]}),
+    ("pattern", "strawberry-thief.jpg", {"formats": ["svg"]}),
     ("screen", "comic.png", {"dpi": 600, "formats": ["png"]}),
     ("retone", "comic-toned.png", {"flat": True, "formats": ["png"]}),
     *(("colorize", "comic-toned.png", {"seed": seed, "formats": ["png"]}) for seed in range(2)),
     *(("paint", "cat.jpg", {"seed": seed, "strokes": 1000, "formats": ["png"]}) for seed in range(3)),
-    *(("garment", name, {"seed": seed}) for name in ("shirt.png", "dress.png") for seed in range(3)),
+    *(
+        ("garment", name, {"seed": seed, "formats": ["png"]})
+        for name in ("shirt.png", "dress.png")
+        for seed in range(3)
+    ),
 ]
 
 
@@ -51,7 +60,11 @@ def main(clients: int = 20, seconds: int = 600, cache_mb: int = 150) -> None:
         waits, wrong, deadline = defaultdict(list), [], time.monotonic() + seconds
 
         def visit(number: int) -> None:
-            order = [0] if number < 2 else 1 + np.random.default_rng(number).permutation(len(_OTHERS))
+            order = (
+                [number]
+                if number < len(_SLOW)
+                else len(_SLOW) + np.random.default_rng(number).permutation(len(_OTHERS))
+            )
             for index in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.cycle(order)):
                 started = time.monotonic()
                 if _run(folder, sessions[number], jobs[index], f"visitor{number}") != alone[index]:

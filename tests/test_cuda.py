@@ -8,7 +8,13 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import torch
+from helpers import example
 
+from core.edit.blur import gaussian, tent
+from core.edit.constraints import constraints_of
+from core.edit.regulariser import Regulariser
+from core.edit.spec import EditOptions
 from core.models.device import has_cuda
 
 
@@ -34,7 +40,6 @@ def edit_a_step_with_each():
     from helpers import svg_picture
 
     from core.edit.run import edit
-    from core.edit.spec import EditOptions
 
     picture, moves = svg_picture('<path d="M1 1C9 2 3 4 6 7L2 6z" fill="teal"/>', 'width="8" height="8"'), []
     for renderer in ("limner", "cuda"):
@@ -53,6 +58,22 @@ def test_values_gradients_and_an_edits_step_agree_with_the_cpu():
         check=True,
         timeout=200,
     )
+
+
+@pytest.mark.parametrize("shape", [(70, 45), (12, 90, 3)])
+@pytest.mark.parametrize("blur", [gaussian(1.5), tent(31)], ids=["gaussian", "tent"])
+def test_a_gpus_blur_is_the_cpus(blur, shape):
+    field = torch.rand(shape, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(blur.by_matrices(field), blur(field))
+
+
+def test_the_regulariser_reads_nothing_back_from_its_device():
+    # A tensor on "meta" has no values, so asking for one fails.
+    image = example("cat.jpg", (64, 48)).floats()
+    constraints = constraints_of(image, np.ones((48, 64), np.float32), EditOptions(prompt="a tiger"), 1)
+    regulariser = Regulariser(image[..., :3], constraints, np.ones(70), torch.device("meta"))
+    adjusted = regulariser.adjust(*torch.empty(2, 48, 64, 3, device="meta"))
+    assert (adjusted.shape, adjusted.is_meta) == ((48, 64, 3), True)
 
 
 @pytest.mark.skipif(has_cuda(), reason="there is a GPU")

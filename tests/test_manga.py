@@ -15,6 +15,8 @@ from core.flats import flats
 from core.manga import page as reader
 from core.manga import screens
 from core.manga.colorize import colorize
+from core.manga.hairlines import add_hairlines
+from core.manga.halftone import Screen, halftone
 from core.manga.retone import retone
 from core.manga.screen import screen
 from core.manga.spec import SCREEN, ColorizeOptions, RetoneOptions, ScreenOptions
@@ -181,6 +183,17 @@ def test_a_print_page_keeps_its_pitch_and_its_hairlines_though_it_is_read_at_hal
     assert np.array_equal(again[420:], page[420:])
     before, after = (np.abs(np.fft.rfft2(each[40:320, 40:320] - each[40:320, 40:320].mean())) for each in (page, again))
     assert after.flat[before.argmax()] == pytest.approx(before.max(), rel=0.1)
+
+
+@pytest.mark.parametrize(("kind", "angle"), [("dots", 45), ("dots", 0), ("sand", 0)])
+def test_a_print_page_keeps_hairlines_through_light_tone_and_invents_none(monkeypatch, kind, angle):
+    monkeypatch.setattr(reader, "_PRINT_SIDE", 300)
+    ramp = np.tile(np.linspace(30, 220, 50).astype(np.uint8), (4, 1))
+    tone = halftone((800, 320), ramp, np.zeros((4, 4), np.uint8), [Screen(kind, angle, 9.9)])
+    add_hairlines(255 - tone, np.ones((1, 1), np.uint8), invented := np.zeros_like(tone))
+    line = cv2.line(np.zeros_like(tone), (30, 30), (150, 290), 1) > 0
+    flat = made(retone, RetoneOptions(flat=True), picture_of(tone * ~line))[..., 0]
+    assert ((flat[line] < 60).mean() > 0.9, invented.any()) == (True, False)
 
 
 def test_moire_that_is_in_the_page_already_goes():

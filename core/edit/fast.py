@@ -42,7 +42,7 @@ class _FastRecipe:
         self._problem, self._schedule, self.steps, self.parameters = problem, schedule, schedule.steps, parameters
         direction = _DIRECTION_WITH_SOURCE if problem.options.source else _DIRECTION_WITHOUT
         self.loss = Loss(direction, likeness=1, structure=structure, padding="reflection", steady=True)
-        views = schedule.views if problem.on_cpu else schedule.cuda_views
+        views = schedule.views if problem.device.type == "cpu" else schedule.cuda_views
         self._count = max(views * problem.constraints.pages, _LEAST_VIEWS_A_GOAL * len(problem.goals))
 
     def views(self, step: int) -> list[View]:
@@ -77,11 +77,11 @@ class PhotoRecipe(_FastRecipe):
         super().__init__(
             problem, _PHOTOGRAPH[problem.options.quality], parameters, _STRUCTURE / problem.options.strength
         )
-        self._regulariser = Regulariser(problem.seen, problem.constraints, affinities)
+        self._regulariser = Regulariser(problem.seen, problem.constraints, affinities, problem.device)
 
     def adjust(self, gradient: Tensor, seen: Tensor) -> Tensor:
         """With the regulariser's pulls."""
-        return seen.new_tensor(self._regulariser.adjust(gradient.numpy(force=True), seen.numpy(force=True)))
+        return self._regulariser.adjust(gradient, seen)
 
 
 class FlatRecipe(_FastRecipe):

@@ -69,7 +69,7 @@ class Guidance:
         self._held, self._turn = cache(partial(self._structure, picture)), 0
 
     def gradient(self, image: Tensor, views: Sequence[View]) -> Tensor:
-        """The gradient at the RGB picture (H, W, 3), on that picture's device. Memory is bounded by a chunk a core."""
+        """The gradient at the RGB picture (H, W, 3). Memory is bounded by a chunk a core."""
         picture, on_cpu = self._tensor(image), self._clip.device.type == "cpu"
         holds = self._terms.structure > 0
         # The structure's view is the first lane's first, and costs about as much as one of CLIP's.
@@ -95,7 +95,7 @@ class Guidance:
         pull, hold = torch.stack(parallel_map(run, range(lanes))).sum(0)
         hold = hold.mean(1, keepdim=True).expand_as(hold)  # A change of hue is no change of structure.
         pull = pull + self._terms.structure * strain.clamp(max=1) * pull.norm() / (hold.norm() + 1e-12) * hold
-        return pull[0].permute(1, 2, 0).to(image.device)
+        return pull[0].permute(1, 2, 0)
 
     def _structure(self, picture: Tensor, turn: int) -> Tensor:
         assert self._tower is not None

@@ -39,7 +39,7 @@ class Step:
     moves: Floats
     colourways: Floats
     drawn: Any
-    """On the renderer's device."""
+    """On CLIP's device."""
 
     def image(self) -> Floats:
         """The whole picture, premultiplied."""
@@ -53,11 +53,11 @@ def optimise(
     networks: Networks, start: Start, texts: Mapping[str, Floats], origin: Floats, palettes: Sequence[Floats]
 ) -> Iterator[Step]:
     """`texts` and `origin` embed the prompts and the source, and `palettes` are each goal's affinities."""
-    on_cpu, options, scene = networks.clip.to_device().type == "cpu", start.options, start.working()
-    if networks.structure is not None and not on_cpu:
+    device, options, scene = networks.clip.to_device(), start.options, start.working()
+    if networks.structure is not None and device.type == "cuda":
         networks.structure.weights.to_cuda()
     seen, rng = as_seen(start.image, backdrop_of(start.image)), np.random.default_rng(options.seed)
-    problem = Problem(scene, start.image, seen, start.goals, start.constraints, start.words, options, on_cpu, rng)
+    problem = Problem(scene, start.image, seen, start.goals, start.constraints, start.words, options, device, rng)
     step = Step(0, np.zeros_like(scene.points), scene.colours[None], start.image)
     if start.is_flat and start.constraints.colour:
         yield step
@@ -109,13 +109,13 @@ def _descent(
     is_tied = any(problem.scene.copies) and not start.is_flat
     parameters = _Tied(recipe.parameters, problem.scene) if is_tied else recipe.parameters
     planes = [] if zone is None else [start.image, zone.cover, (1 - zone.weight[..., None]) ** 2 * (not start.is_flat)]
-    fixed = [torch.tensor(plane, dtype=torch.float32) for plane in planes]
+    fixed = [torch.tensor(plane, dtype=torch.float32, device=problem.device) for plane in planes]
     for step in range(recipe.steps + 1):
         scene, progress = parameters.scene(), step / recipe.steps
         drawing = draw(scene)
-        # From here to the scene's gradient, pixels stay on the renderer's device.
-        image = torch.as_tensor(drawing.image)
-        fixed = [plane.to(image.device) for plane in fixed]
+        # From here to the scene's gradient, pixels stay on CLIP's device.
+        drawn = torch.as_tensor(drawing.image)
+        image = drawn.to(problem.device)
         if zone is not None:
             before, cover, rim = fixed
             image = torch.lerp(before, image, cover)
@@ -123,7 +123,7 @@ def _descent(
             yield progress, scene, image
             return
         seen, views = image[..., :3] + backdrop * (1 - image[..., 3:]), recipe.views(step)
-        gradient, stride = torch.zeros_like(seen), _VIEWS_BETWEEN_YIELDS if problem.on_cpu else len(views)
+        gradient, stride = torch.zeros_like(seen), _VIEWS_BETWEEN_YIELDS if seen.is_cpu else len(views)
         for first in range(0, len(views), stride):
             yield progress, scene, image
             gradient += guidance.gradient(seen, views[first : first + stride])
@@ -132,7 +132,7 @@ def _descent(
         if zone is not None:
             # In a photo the zone's rim is held to the original, so that the clip leaves no seam.
             gradient = cover * (gradient + _SEAM_PULL * rim * gradient.square().mean().sqrt() * (image - before))
-        parameters.descend(drawing.backward(gradient), recipe.pace(progress))
+        parameters.descend(drawing.backward(gradient.to(drawn.device)), recipe.pace(progress))
 
 
 class _Tied:

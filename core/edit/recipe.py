@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from core.edit.constraints import Constraints
@@ -32,7 +33,8 @@ class Problem:
     words: Sequence[Word]
     """Flat art's lettering."""
     options: EditOptions
-    on_cpu: bool
+    device: torch.device
+    """CLIP's, which holds all pixels."""
     rng: np.random.Generator
 
 

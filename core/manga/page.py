@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from core.errors import LimnerError
+from core.manga.hairlines import add_hairlines
 from core.manga.screens import CODES, WEAVES
 from core.media.picture import Picture
 from core.media.pixels import lab, resized, to_bytes
@@ -22,6 +23,7 @@ BLANK = 0.035
 _TILE, _MARGIN, _EDGE = 1024, 80, 16
 _PRINT_SIDE = 4000
 """The width of a B5 page at 600 dpi, or nearly."""
+_RULED = "lines", "cross", "waves"
 _DARKEST_PAPER = 185
 # CIELAB chroma, and the shares of a page that may have it.
 _VIVID, _STRAY_CHROMA, _MOST_VIVID, _MOST_STRAY = 28, 9, 0.08, 0.02
@@ -145,9 +147,11 @@ def read_print_page(grey: Pixels) -> Stage[Page]:
     half = yield from read_page(resized(grey, (grey.shape[1] // 2, len(grey) // 2)))
     # Away from all tone, every speck of ink is line.
     bare = cv2.compare(cv2.dilate(half.density, np.ones((5, 5), np.uint8)), 0, cv2.CMP_EQ)
-    lines = cv2.copyTo(
-        _darkness(grey), cv2.resize(bare, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), half.lines_at(grey)
-    )
+    darkness, bare = _darkness(grey), cv2.resize(bare, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    lines = cv2.copyTo(darkness, bare, half.lines_at(grey))
+    # A tone of lines is all hairlines. They are told from a drawn one by their weave's votes over a wider area.
+    ruled = cv2.transform(half.votes, np.array([[weave.kind in _RULED for weave in WEAVES]], np.float32))
+    add_hairlines(darkness, cv2.compare(cv2.blur(ruled, (9, 9)), 128, cv2.CMP_LT), lines)
     return Page(grey, lines, half.density, half.votes, half.octave + 1)
 
 

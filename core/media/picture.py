@@ -86,7 +86,7 @@ class Picture:
             return (replace(self, source=source.small) if enough else read_picture(source.file)).pixels(size)
         # Lanczos would ring around the hard edges of a picture that is being enlarged.
         method = Image.Resampling.LANCZOS if size[0] < self.size[0] else Image.Resampling.BICUBIC
-        return np.asarray(source.resize(size, method, reducing_gap=2.0))
+        return np.asarray(source if size == source.size else source.resize(size, method, reducing_gap=2.0))
 
     def floats(self, size: tuple[int, int] | None = None) -> Floats:
         """Premultiplied RGBA from 0 to 1."""

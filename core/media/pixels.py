@@ -87,6 +87,8 @@ def border_of(image: NDArray[T]) -> NDArray[T]:
 
 def paper_rgb(pixels: Pixels) -> Pixels:
     """Straight RGBA as RGB on white paper, without the memory that floats would take."""
+    if cv2.extractChannel(pixels, 3).min() == 255:
+        return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     page = Image.new("RGB", pixels.shape[1::-1], "white")
     page.paste(image := Image.fromarray(pixels), mask=image)
     return np.asarray(page)

@@ -4,7 +4,7 @@ from functools import cache
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from core.system.arrays import Floats
 
@@ -15,7 +15,7 @@ TILE = 256
 @cache
 def tile() -> Floats:
     """(TILE, TILE), seamless: how much of the paint each peak of the paper has shed."""
-    noise = gaussian_filter(np.random.default_rng(0).standard_normal((TILE, TILE)), 1.7, mode="wrap")
+    noise = scipy.ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((TILE, TILE)), 1.7, mode="wrap")
     return np.asarray(0.06 * (noise / noise.std() + 0.2).clip(0, 2.2), np.float32)
 
 

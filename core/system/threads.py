@@ -13,8 +13,10 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import joblib
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from core.system import cancellation, compiling
@@ -39,8 +41,17 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     compiled = numba.njit(nogil=True, **_SETTINGS)(function)
     # Where no folder can be written to, each process compiles for itself.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast("Callable[P, R]", compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own first imports all that its compiler needs, which is a fifth of a command's time."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
-from scipy.ndimage import gaussian_filter1d, map_coordinates
-from skimage.morphology import skeletonize
+import scipy
+import skimage
 
 from core.system.arrays import Bools, Floats, Ints
 from core.system.threads import kernel
@@ -53,7 +52,7 @@ def strokes_of(mask: Bools, coverage: Floats) -> list[Stroke]:
     zoom = len(mask) // len(coverage)
     depth, skeleton = (
         cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5),
-        np.pad(skeletonize(mask), 1),
+        np.pad(skimage.morphology.skeletonize(mask), 1),
     )
     cells, starts = _branches(skeleton)
     branches = [cells[a:b] for a, b in itertools.pairwise(starts)]
@@ -118,7 +117,7 @@ def _joined(branches: list[Points], depth: Floats) -> list[Points]:
         degrees[branch[0]] += 1
         degrees[branch[-1]] += 1
     # Where lines cross, the skeleton forks twice, with a short bridge between; and a blunt end forks into spurs.
-    junctions, kept = DisjointSet(degrees), []
+    junctions, kept = scipy.cluster.hierarchy.DisjointSet(degrees), []
     for branch in branches:
         forks, reach = (
             [end for end in (branch[0], branch[-1]) if degrees[end] > 2],
@@ -171,12 +170,12 @@ def _centred(line: Points, radius: float, coverage: Floats, zoom: int) -> tuple[
     points = np.interp(np.linspace(0, along[-1], max(3, round(along[-1]) + 1)), along, line)[: -1 if closed else None]
 
     def smoothed(values: Points, sigma: float) -> Points:
-        return gaussian_filter1d(values, sigma, mode="wrap" if closed else "nearest")
+        return scipy.ndimage.gaussian_filter1d(values, sigma, mode="wrap" if closed else "nearest")
 
     tangents = np.gradient(smoothed(points, 1 + 0.3 * radius))
     normals, offsets = 1j * tangents / (np.abs(tangents) + 1e-9), np.arange(-radius - 1.5, radius + 1.51, 0.5)
     across = points[:, None] + normals[:, None] * offsets - (0.5 + 0.5j)
-    ink = map_coordinates(coverage, [across.imag, across.real], order=1, output=np.float32) / 255
+    ink = scipy.ndimage.map_coordinates(coverage, [across.imag, across.real], order=1, output=np.float32) / 255
     amounts = 0.5 * ink.sum(1)
     width = float(np.median(amounts))
     # Where another line is near, the ink across says nothing of this one's middle.

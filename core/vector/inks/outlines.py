@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from core.system import cancellation
 from core.system.arrays import Bools, Floats, Pixels
@@ -59,7 +59,7 @@ def stacked_shapes(
     """`covers` says which inks are opaque and lie above this one. A hole that they fill is not cut."""
     ink, kept, dropped = loops[0].edges[0].right, [], set[int]()
     points = [e.curves[0, 0] for e in edges if any(side != ink and not covers[side] for side in (e.right, e.left))]
-    exposed = KDTree(np.array(points, complex).view(float).reshape(-1, 2))
+    exposed = scipy.spatial.KDTree(np.array(points, complex).view(float).reshape(-1, 2))
     for loop in _nested(loops):
         cancellation.current().check()
         hidden = np.concatenate([np.full(len(edge.curves), covers[edge.left]) for edge in loop.edges])
@@ -110,7 +110,7 @@ def _nested(loops: Sequence[_Loop]) -> Sequence[_Loop]:
     """Gives each the smallest outline of the other kind that it lies in."""
     outer, holes = [loop for loop in loops if loop.area > 0], [loop for loop in loops if loop.area <= 0]
     for parents, children in ((outer, holes), (holes, outer)) if outer and holes else ():
-        points = KDTree([child.polygon[3] for child in children])
+        points = scipy.spatial.KDTree([child.polygon[3] for child in children])
         for parent in parents:
             cancellation.current().check()
             for number in _held(parent, points):
@@ -119,7 +119,7 @@ def _nested(loops: Sequence[_Loop]) -> Sequence[_Loop]:
     return loops
 
 
-def _held(loop: _Loop, points: KDTree) -> Iterator[int]:
+def _held(loop: _Loop, points: "scipy.spatial.KDTree") -> Iterator[int]:
     low, high = loop.polygon.min(0), loop.polygon.max(0)
     near = points.query_ball_point((low + high) / 2, (high - low).max() / 2, p=np.inf)
     return (number for number in near if cv2.pointPolygonTest(loop.polygon, points.data[number], False) >= 0)

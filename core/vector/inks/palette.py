@@ -1,5 +1,6 @@
 """Finds a picture's inks: first those that fill an area, then those that only thin lines show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -66,10 +67,10 @@ def areas_in(pixels: Pixels, inside: Bools) -> Areas:
     return Areas(labels, sums[:, 0], means, np.sqrt(np.maximum(sums[:, 5:] / sizes - means**2, 0).max(1)))
 
 
-def find_palette(surface: Surface) -> Palette | None:
-    """None if there are too many inks for flat art."""
+def find_palette(surface: Surface, may_suffice: Callable[[Floats], bool]) -> Palette | None:
+    """None if there are too many inks for flat art, or if those of its even areas cannot suffice."""
     inks, sizes, of_area = _cluster(areas := _even_areas(surface), surface)
-    if not 0 < len(inks) <= MOST_FOUND:
+    if not (0 < len(inks) <= MOST_FOUND and may_suffice(inks)):
         return None
     seeds = of_area[areas.labels]
     mixture = unmix(surface, inks, seeds)

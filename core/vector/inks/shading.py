@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 import pathops
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from core.system.arrays import Bools, Floats, Pixels
 from core.vector.inks.chains import find_chains, thinned
@@ -171,7 +171,9 @@ def _gradient(kind: int, places: Floats, colours: Floats, strength: Floats) -> t
         guesses, step = places.mean(0) + extent * np.mgrid[-0.5:0.51:0.2, -0.5:0.51:0.2].reshape(2, -1).T, 0.1 * extent
     start = min(guesses, key=error)
     simplex = np.vstack([start, start + step * np.eye(len(start))])
-    best = minimize(error, start, method="Nelder-Mead", options={"initial_simplex": simplex, "maxfev": 70}).x
+    best = scipy.optimize.minimize(
+        error, start, method="Nelder-Mead", options={"initial_simplex": simplex, "maxfev": 70}
+    ).x
     miss, knots, table = _ramp(along(best), colours)
     kept = _turning_points(table)
     low = knots[0] if kind == LINEAR else 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+import scipy
 
 from core.system.arrays import Floats
 from core.system.threads import kernel
@@ -100,7 +100,7 @@ def symmetrised(edges: Sequence[Edge], tolerance: float) -> list[Edge]:
 
 
 def _figures(edges: Sequence[Edge], numbers: Sequence[int]) -> list[list[int]]:
-    joined = DisjointSet(numbers)
+    joined = scipy.cluster.hierarchy.DisjointSet(numbers)
     first_at: dict[int, int] = {}
     for number in numbers:
         for junction in {edges[number].start, edges[number].end} - {-1}:

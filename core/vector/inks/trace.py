@@ -37,6 +37,7 @@ _TEXTURED, _MOST_TONE_IF_TEXTURED = 3.5, 0.03
 """Above this noise, what is off its ink may be an illustrator's texture, which inks would lose."""
 _MOST_TONE, _MOST_TONE_IF_SHADED = 0.08, 0.006
 """A smooth photo can pass for a few shaded areas, so a picture that has any must be very clean."""
+_HOPELESS, _GLANCE = 1.5, 40_000
 _LARGE = 1_000_000
 
 
@@ -107,26 +108,33 @@ def _may_be_flat(surface: Surface) -> bool:
 
 
 def _own_palette(surface: Surface, most_tone: float = _MOST_TONE) -> Palette | None:
-    if (palette := find_palette(surface)) is None:
+    most_tone = min(most_tone, _MOST_TONE_IF_TEXTURED) if surface.noise > _TEXTURED else most_tone
+    # Unmixing is slow, and the nearest inks already show a smooth photo for what it is.
+    if (palette := find_palette(surface, lambda inks: _tone(surface, inks) < _HOPELESS * most_tone)) is None:
         return None
     main = palette.mixture.inks[..., 0]
     drawn = np.maximum(np.count_nonzero(main != main[0, 0]), 0.05 * main.size)
     unexplained = np.count_nonzero(palette.mixture.error // 4 >= surface.deviations)
-    most_tone = min(most_tone, _MOST_TONE_IF_TEXTURED) if surface.noise > _TEXTURED else most_tone
-    return palette if unexplained < _MOST_UNEXPLAINED * drawn and _tone(surface, palette) < most_tone else None
+    is_flat = unexplained < _MOST_UNEXPLAINED * drawn and _tone(surface, palette.inks, main) < most_tone
+    return palette if is_flat else None
 
 
-def _tone(surface: Surface, palette: Palette) -> float:
-    """The share of the art, away from its edges, that is off its ink.
+def _tone(surface: Surface, inks: Floats, labels: Pixels | None = None) -> float:
+    """The share of the art, away from its edges, that is off its ink: the one in `labels`, or else the nearest.
 
     Black and white can be mixed into any grey photo, but flat art is mixed along its edges alone.
     """
-    stride, smooth = 1 + surface.pixels[..., 0].size // (4 * _LARGE), cv2.blur(surface.pixels, (3, 3))
+    area = surface.pixels[..., 0].size
+    stride = 1 + (int((area / _GLANCE) ** 0.5) if labels is None else area // (4 * _LARGE))
     steepness = spread(surface.weighted, 7)[::stride, ::stride]
     calm = steepness < _STEEPEST_CALM
-    main = palette.mixture.inks[::stride, ::stride, 0][calm]
-    offsets = smooth[::stride, ::stride][calm] - palette.inks.astype(np.float32)[main]
-    off = np.linalg.norm(offsets @ surface.metric.T, axis=1) > 3 + surface.grain + 0.25 * steepness[calm]
+    colours = cv2.blur(surface.pixels, (3, 3))[::stride, ::stride][calm] @ surface.metric.T
+    inks = inks.astype(np.float32) @ surface.metric.T
+    if labels is None:
+        main = (np.square(inks).sum(1) - 2 * colours @ inks.T).argmin(1)
+    else:
+        main = labels[::stride, ::stride][calm]
+    off = np.linalg.norm(colours - inks[main], axis=1) > 3 + surface.grain + 0.25 * steepness[calm]
     return float(off.sum() / (len(main) - np.bincount(main, minlength=1).max() + 0.1 * calm.size))
 
 

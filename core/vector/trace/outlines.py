@@ -40,7 +40,7 @@ def outline_regions(regions: Regions) -> list[Shape]:
 
 @kernel
 def _bounds(labels: Ints, count: int) -> Ints:
-    """Each region's top, left, bottom and right."""
+    """Each region's top, left, bottom and right. SciPy has this, but importing it would slow every command."""
     bounds = np.zeros((count, 4), np.int64)
     bounds[:, :2] = labels.size
     for row in range(labels.shape[0]):

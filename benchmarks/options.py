@@ -1,0 +1,80 @@
+"""Every option and format of every tool, on a real file."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import limner
+from benchmarks.common import Data, row, timed
+from core.catalog import BY_NAME
+from core.media.picture import read_picture
+
+Values = dict[str, Any]
+_WORTH_REPEATING = 5
+"""A shorter first run is largely loading."""
+
+
+def jobs(data: Path) -> list[tuple[str, Path | bytes, list[Values]]]:
+    """Each tool's file, and what it is given. The first run of each file is also written in every format."""
+    photo, scan, flat = data / "photos/dog.jpg", data / "ornaments/pimpernel.jpg", data / "flats/huey.png"
+    art, page = data / "comics/test/pepper-e20p03.jpg", data / "manga/tojime-no-siora-020.jpg"
+    drawing = data / "clipart/bluewhale-md.svg"
+    logo = limner.trace(drawing).encode("png")
+
+    def mask(file: Path) -> Any:
+        return _patch(file)[..., 3]
+
+    trace = [{"colors": 4}, {"layout": "cut"}, {"drop_background": True}, {"centerline": True}, {"separations": True}]
+    pattern = [{"colors": 4}, {"tile": "0,0,325,400"}, {"area": "140x100cm", "width": "32cm", "dpi": 100}]
+    paint = [{"fidelity": 0}, {"fidelity": 1}, {"brush": "watercolour"}, {"mask": mask(photo)}, {"size": 6000}]
+    retone = [{"flat": True}, {"scale": 0.5}, *({"mask": mask(page), "tones": kind} for kind in ("sand", "fill"))]
+    garment = [{"color": ["navy", "tomato", "ivory"]}, {"fabric": scan}, {"hints": _patch(flat)}, {"material": "knit"}]
+    edit = [{"only": "shape"}, {"mask": mask(photo)}, {"region": "100,100,300,300=a tiger"}]
+    return [
+        ("trace", logo, [{}, *trace]),
+        ("trace", photo, [{}, {"colors": 8}, {"centerline": True}]),
+        ("pattern", scan, [{}, *pattern, {"separations": True}]),
+        ("paint", photo, [{}, *paint, {"strokes": 20000}, {"refine": True}]),
+        ("screen", art, [{}, {"levels": 3}, {"skin": "toned"}, {"dpi": 600}]),
+        ("colorize", page, [{}, {"reference": [art]}, {"hints": _patch(page)}]),
+        ("retone", page, [{}, *retone]),
+        ("garment", flat, [{}, *garment, {"style": "flat"}, {"size": 4096}]),
+        ("edit", drawing, [{"prompt": "autumn", "only": "color"}]),
+        ("edit", photo, [{"prompt": "a wolf", "quality": "draft", **values} for values in ({}, *edit)]),
+    ]
+
+
+def _patch(file: Path) -> Any:
+    """A red square on a clear layer of that picture's size."""
+    width, height = read_picture(file).size
+    layer = np.zeros((height, width, 4), np.uint8)
+    layer[2 * height // 5 : height // 2, 2 * width // 5 : width // 2] = (220, 60, 50, 255)
+    return layer
+
+
+def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool. May be repeated.")] = None) -> None:
+    """Warm seconds through the library, from the file to the tool's first format."""
+    row("Tool", "Given", "Seconds", "Further formats")
+    for name, file, given in jobs(data):
+        for values in given if name in (only or BY_NAME) else ():
+            first, *others = BY_NAME[name].formats
+            first = "pdf" if "separations" in values else "png" if "area" in values else first
+            result, seconds = timed(work := partial(_made, name, file, values, first))
+            if seconds < _WORTH_REPEATING and not BY_NAME[name].remembers:
+                result, seconds = timed(work)
+            formats = [f"{kind} {timed(partial(result.encode, kind))[1]:.2g}" for kind in others if values is given[0]]
+            words = [f"{key}={value}" if np.isscalar(value) else key for key, value in values.items()]
+            row(name, ", ".join(words), seconds, ", ".join(formats))
+
+
+def _made(name: str, file: Path | bytes, values: Values, kind: str) -> Any:
+    result = getattr(limner, name)(file, **values)
+    result.encode(kind)
+    return result
+
+
+if __name__ == "__main__":
+    typer.run(main)
