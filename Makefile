@@ -17,6 +17,7 @@ test: .venv/tests
 .venv/runs: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q apps core limner
 	$(BIN)/python -m core.warm_up
 	touch $@
 

@@ -1,5 +1,6 @@
 """Every option and format of every tool, on a real file."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,38 +14,29 @@ from core.catalog import BY_NAME
 from core.media.picture import read_picture
 
 Values = dict[str, Any]
-_WORTH_REPEATING = 5
+_WORTH_REPEATING = 9
 """A shorter first run is largely loading."""
 
 
-def jobs(data: Path) -> list[tuple[str, Path | bytes, list[Values]]]:
-    """Each tool's file, and what it is given. The first run of each file is also written in every format."""
-    photo, scan, flat = data / "photos/dog.jpg", data / "ornaments/pimpernel.jpg", data / "flats/huey.png"
+def jobs(data: Path) -> Iterator[tuple[str, Path | bytes, list[Values]]]:
+    """A tool, its file, and what it is given. The first run of each file is also written in every format."""
+    drawing, photo = data / "clipart/bluewhale-md.svg", data / "photos/dog.jpg"
+    logo, mask = limner.trace(drawing).encode("png"), _patch(photo)[..., 3]
+    yield "trace", logo, [{}, {"colors": 4}, {"layout": "cut"}, {"centerline": True}, {"separations": True}]
+    yield "trace", photo, [{}, {"colors": 8}, {"centerline": True}, {"drop_background": True}]
+    scan, cloth = data / "ornaments/pimpernel.jpg", {"area": "140x100cm", "width": "32cm", "dpi": 100}
+    yield "pattern", scan, [{}, {"colors": 4}, {"tile": "0,0,325,400"}, cloth, {"separations": True}]
+    yield "paint", photo, [{}, {"fidelity": 0}, {"mask": mask}, {"size": 6000}, {"strokes": 20000}]
     art, page = data / "comics/test/pepper-e20p03.jpg", data / "manga/tojime-no-siora-020.jpg"
-    drawing = data / "clipart/bluewhale-md.svg"
-    logo = limner.trace(drawing).encode("png")
-
-    def mask(file: Path) -> Any:
-        return _patch(file)[..., 3]
-
-    trace = [{"colors": 4}, {"layout": "cut"}, {"drop_background": True}, {"centerline": True}, {"separations": True}]
-    pattern = [{"colors": 4}, {"tile": "0,0,325,400"}, {"area": "140x100cm", "width": "32cm", "dpi": 100}]
-    paint = [{"fidelity": 0}, {"fidelity": 1}, {"brush": "watercolour"}, {"mask": mask(photo)}, {"size": 6000}]
-    retone = [{"flat": True}, {"scale": 0.5}, *({"mask": mask(page), "tones": kind} for kind in ("sand", "fill"))]
-    garment = [{"color": ["navy", "tomato", "ivory"]}, {"fabric": scan}, {"hints": _patch(flat)}, {"material": "knit"}]
-    edit = [{"only": "shape"}, {"mask": mask(photo)}, {"region": "100,100,300,300=a tiger"}]
-    return [
-        ("trace", logo, [{}, *trace]),
-        ("trace", photo, [{}, {"colors": 8}, {"centerline": True}]),
-        ("pattern", scan, [{}, *pattern, {"separations": True}]),
-        ("paint", photo, [{}, *paint, {"strokes": 20000}, {"refine": True}]),
-        ("screen", art, [{}, {"levels": 3}, {"skin": "toned"}, {"dpi": 600}]),
-        ("colorize", page, [{}, {"reference": [art]}, {"hints": _patch(page)}]),
-        ("retone", page, [{}, *retone]),
-        ("garment", flat, [{}, *garment, {"style": "flat"}, {"size": 4096}]),
-        ("edit", drawing, [{"prompt": "autumn", "only": "color"}]),
-        ("edit", photo, [{"prompt": "a wolf", "quality": "draft", **values} for values in ({}, *edit)]),
-    ]
+    yield "screen", art, [{}, {"levels": 3}, {"skin": "toned"}, {"dpi": 600}]
+    yield "colorize", page, [{}, {"reference": [art]}, {"hints": _patch(page)}]
+    yield "retone", page, [{}, {"flat": True}, {"scale": 0.5}, {"mask": _patch(page)[..., 3], "tones": "fill"}]
+    flat, colours = data / "flats/huey.png", ["navy", "tomato", "ivory"]
+    yield "garment", flat, [{}, {"color": colours}, {"fabric": scan}, {"hints": _patch(flat)}, {"material": "knit"}]
+    yield "garment", flat, [{"style": "flat"}, {"size": 4096}]
+    wolf = {"prompt": "a wolf", "quality": "draft"}
+    yield "edit", photo, [wolf, {**wolf, "mask": mask}, {**wolf, "region": "100,100,300,300=a tiger"}]
+    yield "edit", drawing, [{"prompt": "autumn", "only": "color"}]
 
 
 def _patch(file: Path) -> Any:
@@ -66,7 +58,7 @@ def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool
             if seconds < _WORTH_REPEATING and not BY_NAME[name].remembers:
                 result, seconds = timed(work)
             formats = [f"{kind} {timed(partial(result.encode, kind))[1]:.2g}" for kind in others if values is given[0]]
-            words = [f"{key}={value}" if np.isscalar(value) else key for key, value in values.items()]
+            words = [f"{key}={value}" if isinstance(value, str | int | float) else key for key, value in values.items()]
             row(name, ", ".join(words), seconds, ", ".join(formats))
 
 

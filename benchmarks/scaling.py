@@ -13,6 +13,7 @@ from benchmarks.common import Data, row, timed
 from benchmarks.interfaces import alone, by_command
 from benchmarks.samples import SIZES, sample_for
 from core.catalog import TOOLS
+from core.errors import LimnerError
 
 Job = tuple[Path, dict[str, int]]
 _COUNTS = {"trace": "paths", "paint": "strokes"}
@@ -31,7 +32,11 @@ def main(data: Data, only: Annotated[list[str] | None, typer.Option(help="A tool
             for name, job_of in jobs.items():
                 pair = job_of(1), job_of(10)
                 alone(tool, pair[0][0])
-                seconds = [timed(partial(alone, tool, file, **options))[1] for file, options in pair]
+                try:
+                    seconds = [timed(partial(alone, tool, file, **options))[1] for file, options in pair]
+                except LimnerError as error:
+                    row(tool.name, name, error)
+                    continue
                 peaks = [by_command(tool, file, **options)[1] for file, options in pair]
                 row(tool.name, name, *seconds, seconds[1] / seconds[0], *peaks, peaks[1] / peaks[0])
 

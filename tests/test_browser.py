@@ -197,9 +197,10 @@ def test_thirty_quick_runs_each_offer_their_own_result(page, files):
 
 
 def test_every_onward_button_sends_the_result_on_screen(page):
-    open_tab(page, "Paint")
-    button(page, "Oil").click()
-    finished(page, "1,400 strokes")
+    open_tab(page, "Paint", EXAMPLES / "cat.jpg")
+    page.get_by_text("More options").click()
+    page.get_by_label("Strokes", exact=True).fill("60")
+    press_and_wait(page, "60 strokes")
     for target, kind in (
         ("Vector edit", "svg"),
         ("Pattern", "svg"),
@@ -211,7 +212,7 @@ def test_every_onward_button_sends_the_result_on_screen(page):
         button(page, f"→ {target}").click()
         expect(page.locator(".form")).to_contain_text(f"cat-paint.{kind}")
         expect(page.get_by_role("alert")).to_have_count(0)
-    press_and_wait(page, "1 path and 1,400 copies")
+    press_and_wait(page, "1 path and 60 copies")
     button(page, "→ Paint").click()
     expect(page.locator(".form")).to_contain_text("cat-paint-trace.svg")
     expect(button(page, "PNG")).to_have_count(0)

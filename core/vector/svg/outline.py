@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from functools import partial
 
 import numpy as np
 import pathops
@@ -22,6 +23,8 @@ _MOST_DASHES = 5000
 _MOST_POINTS_TO_TIDY = 5000
 """Tidying takes time with the square of the points."""
 _FARTHEST = 1e7
+_HANDLE = 4 / 3 * math.tan(math.pi / 8)
+_QUARTER_CIRCLE = 1 + _HANDLE * 1j, _HANDLE + 1j, 1j
 
 
 class UnsupportedError(Exception):
@@ -49,7 +52,10 @@ def outline_of(element: Element, viewport: Viewport, rule: str = "nonzero") -> p
     path = pathops.Path(fillType=pathops.FillType.EVEN_ODD if rule == "evenodd" else pathops.FillType.WINDING)
     # SVG draws a path up to its first error.
     with contextlib.suppress(ValueError, ArithmeticError):
-        parse_path(_path_data(element, viewport), path.getPen())
+        if tag(element) in ("circle", "ellipse"):
+            _add_ellipse(path, element, viewport)
+        else:
+            parse_path(_path_data(element, viewport), path.getPen())
     return bounded(path)
 
 
@@ -70,34 +76,45 @@ def bounded(path: pathops.Path) -> pathops.Path:
     return path
 
 
+def _pair(element: Element, viewport: Viewport, x: str, y: str) -> tuple[float, float]:
+    return length(element.get(x), viewport[0]), length(element.get(y), viewport[1])
+
+
+def _radii(element: Element, viewport: Viewport) -> tuple[float, float]:
+    if tag(element) == "circle":
+        return (length(element.get("r"), diagonal(viewport)),) * 2
+    rx, ry = _pair(element, viewport, "rx", "ry")
+    return (rx if "rx" in element.attrib else ry), (ry if "ry" in element.attrib else rx)
+
+
+def _add_ellipse(path: pathops.Path, element: Element, viewport: Viewport) -> None:
+    """A chart may hold many thousands, and parsing them as arcs would double the time that it takes to read."""
+    (x, y), (rx, ry) = _pair(element, viewport, "cx", "cy"), _radii(element, viewport)
+    if min(rx, ry) > 0:
+        path.moveTo(x + rx, y)
+        for turn in (1, 1j, -1, -1j):
+            points = [point * turn for point in _QUARTER_CIRCLE]
+            path.cubicTo(*(value for point in points for value in (x + rx * point.real, y + ry * point.imag)))
+        path.close()
+
+
 def _path_data(element: Element, viewport: Viewport) -> str:
-    def pair(x: str, y: str) -> tuple[float, float]:
-        return length(element.get(x), viewport[0]), length(element.get(y), viewport[1])
-
-    def radii() -> tuple[float, float]:
-        rx, ry = pair("rx", "ry")
-        return (rx if "rx" in element.attrib else ry), (ry if "ry" in element.attrib else rx)
-
+    pair = partial(_pair, element, viewport)
     match tag(element):
-        case "path":
-            return element.get("d", "")
         case "line":
             return "M{} {}L{} {}".format(*pair("x1", "y1"), *pair("x2", "y2"))
         case "polyline" | "polygon" as kind:
             return "M" + " ".join(map(str, numbers(element.get("points", "")))) + "z" * (kind == "polygon")
         case "rect":
-            (x, y), (width, height), (rx, ry) = pair("x", "y"), pair("width", "height"), radii()
+            (x, y), (width, height), (rx, ry) = pair("x", "y"), pair("width", "height"), _radii(element, viewport)
             rx, ry = min(rx, width / 2), min(ry, height / 2)
             if min(rx, ry) <= 0:
                 return f"M{x} {y}h{width}v{height}h{-width}z" if min(width, height) > 0 else ""
             arc, across, down = f"a{rx} {ry} 0 0 1", width - 2 * rx, height - 2 * ry
             top = f"M{x + rx} {y}h{across}{arc} {rx} {ry}v{down}{arc} {-rx} {ry}"
             return f"{top}h{-across}{arc} {-rx} {-ry}v{-down}{arc} {rx} {-ry}z"
-        case kind:
-            x, y = pair("cx", "cy")
-            rx, ry = (length(element.get("r"), diagonal(viewport)),) * 2 if kind == "circle" else radii()
-            arc = f"A{rx} {ry} 0 0 1"
-            return f"M{x + rx} {y}{arc} {x - rx} {y}{arc} {x + rx} {y}z" if min(rx, ry) > 0 else ""
+        case _:
+            return element.get("d", "")
 
 
 def stroked(path: pathops.Path, style: Style, viewport: Viewport, to_picture: Affine2D) -> pathops.Path:

@@ -18,6 +18,7 @@ from core.media.file import printable
 from core.media.pixels import hex_colour, to_bytes
 from core.media.strips import page_side
 from core.system.arrays import Bools, Floats, Pixels
+from core.vector.flatten import flatten
 from core.vector.scene import FLAT, LINEAR, REFLECT, REPEAT, Name, Scene
 from core.vector.symbols import Copy, Symbol, Tiling, placements
 
@@ -105,7 +106,9 @@ class SvgWriter:
         else:
             data, (height, width) = base64.b64encode(encode.png(art)).decode(), art.shape[:2]
             content = [f'<image width="{width}" height="{height}" xlink:href="data:image/png;base64,{data}"/>']
-        opening = f'<symbol id="{name}" viewBox="0 0 {width} {height}" preserveAspectRatio="none">'
+        # Clipping each copy doubles the time that a renderer takes.
+        clip = ' overflow="visible"' if isinstance(art, SvgPart) and _keeps_to_canvas(art.scene) else ""
+        opening = f'<symbol id="{name}" viewBox="0 0 {width} {height}" preserveAspectRatio="none"{clip}>'
         self.definitions += [opening + title_of(title), *content, "</symbol>"]
 
     def tiled(self, name: str, uses: Sequence[str], cell: Sequence[float], transform: Floats) -> str:
@@ -216,6 +219,11 @@ class SvgWriter:
             else:
                 self.define_symbol(name, symbol.title, part)
         return self._symbols[key]
+
+
+def _keeps_to_canvas(scene: Scene) -> bool:
+    edges, _ = flatten(np.ascontiguousarray(scene.points, np.float32), scene.following)
+    return bool((np.abs(edges / (scene.width, scene.height) - 0.5) < 0.503).all())
 
 
 def use_of(name: str, viewport: Sequence[float], attributes: str = "") -> str:
