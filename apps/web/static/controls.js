@@ -21,8 +21,8 @@ export function Choices({ name, choices, value, onChoose }) {
   </div>`;
 }
 
-export function Tile({ caption, pressed, onClick, children }) {
-  return html`<button type="button" class="tile" aria-pressed=${pressed} title=${caption} onClick=${onClick}>${children}<span>${caption}</span></button>`;
+export function Tile({ caption, name, pressed, onClick, children }) {
+  return html`<button type="button" class="tile" aria-pressed=${pressed} aria-label=${name} title=${name ?? caption} onClick=${onClick}>${children}<span>${caption}</span></button>`;
 }
 
 function Files({ tab, control, value, set }) {

@@ -13,7 +13,7 @@ export function Steer({ tab, result }) {
   const only = chosen(modeOf(tab, result.work), result.work, "only");
   const source = stateOf(tab).results.find(({ id }) => id === result.order.base?.id) ?? result;
   const colourway = (name, index) =>
-    html`<${Tile} caption=${`Colourway ${index + 1}`} pressed=${facts.colorway === index + 1} onClick=${() => steer(tab, { colorway: index + 1 })}>
+    html`<${Tile} caption=${index + 1} name=${`Colourway ${index + 1}`} pressed=${facts.colorway === index + 1} onClick=${() => steer(tab, { colorway: index + 1 })}>
       <${Thumbnail} source=${source} what=${`picture:${name}`} /><//>`;
   const slider = ([name, label]) =>
     html`<label class="row">${label}
