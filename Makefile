@@ -11,7 +11,7 @@ test: .venv/tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	if command -v npm; then cd apps/web && npm install --silent --no-package-lock && npm run --silent lint; fi
-	$(BIN)/pytest -n 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
 
 # Compiling the kernels here keeps the wait out of the first picture.
 .venv/runs: requirements.txt pyproject.toml

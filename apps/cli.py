@@ -1,5 +1,6 @@
 """The `limner` command. Each tool's options come from its declaration."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -123,3 +124,6 @@ def main() -> None:
         sys.exit(2)
     except click.Abort:
         sys.exit(130)
+    finally:
+        # Searching the libraries' objects for garbage would put off the exit by half a second.
+        gc.freeze()
