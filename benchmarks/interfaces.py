@@ -45,7 +45,7 @@ _STOPWATCH = """(start) => {
 
 
 def words_of(tool: Tool[Any]) -> dict[str, str]:
-    """The text that its sample is given, such as a prompt. An edit is a draft, since only its steps differ."""
+    """The text that its sample is given, such as a prompt. An edit is a draft, except on the page."""
     words = {name: value for name, value in tool.sample.values.items() if isinstance(value, str)}
     return words | {"quality": "draft"} if "quality" in tool.parameters else words
 
@@ -97,10 +97,7 @@ def by_page(page: Page, tool: Tool[Any], file: Path) -> Sequence[float]:
     if mode["label"]:
         page.get_by_label(mode["label"]).check()
     for control in (control for control in mode["controls"] if control["name"] in words_of(tool)):
-        if control["choices"]:
-            page.get_by_label(words_of(tool)[control["name"]]).dispatch_event("click")
-        else:
-            page.get_by_label(control["label"]).fill(words_of(tool)[control["name"]])
+        page.get_by_label(control["label"]).fill(words_of(tool)[control["name"]])
     page.evaluate(_STOPWATCH, "change" if mode["live"] else "click")
     page.get_by_label(tab["picture"]).set_input_files(file)
     if not mode["live"]:

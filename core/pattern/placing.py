@@ -1,4 +1,4 @@
-"""Places known and unknown motifs in a picture. A large one is tried small, and in a sample, before it is searched."""
+"""Places known and unknown motifs in a picture. A large one is solved small, unless a sample holds small copies."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -47,11 +47,9 @@ class Placing:
         def solved(layout: Layout) -> Iterator[float]:
             return solve(layout, [*given, *built_in_shortlist(layout.target)])
 
-        yield from solved(self.layout)
-        is_sure = self.covered() > _ENOUGH and min(each.pose.size for each in self.layout.instances) > _SURE_SIZE
-        if not is_sure and self._holds_small_copies(solved, 0.3):
+        if self._holds_small_copies(solved, 0.3):
             self.layout = self._layout_of(self._image)
-            yield from solved(self.layout)
+        yield from solved(self.layout)
         if repainted and self.covered() < _ENOUGH:
             yield from add_colourways(self.layout, given)
 
