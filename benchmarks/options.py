@@ -1,4 +1,4 @@
-"""Every option and format of every tool, on a real file."""
+"""The options that change a tool's work, and every format, on a real file."""
 
 from collections.abc import Iterator
 from functools import partial
